@@ -25,23 +25,28 @@ def pool_test(pairs: list[dict], book: str, verbose: bool) -> None:
         for conflict in alice.conflicts():
             alice.resolve(conflict.id, dismiss=True)
         found, missed, reached, alarms, seconds = Counter(), Counter(), 0, 0, []
+        suspected = idle = 0
         for pair, own in zip(pairs, stored, strict=True):
             started = time.perf_counter()
             receipt = bob.decide(pair["b"], wait=PATIENCE)
             seconds.append(time.perf_counter() - started)
             opposed = {side.id: side.text for c in receipt.conflicts for side in c.entries if side.id != receipt.id}
             is_conflict = pair["label"] == "conflict"
+            questioned = {side.id for each in receipt.suspicions for side in each.entries} - {receipt.id}
+            suspected += is_conflict and own.id in questioned
+            idle += len(questioned - {own.id} if is_conflict else questioned)
             if is_conflict:
                 (found if own.id in opposed else missed)[pair["kind"]] += 1
-                reached += own.id in (*opposed, *(entry.id for entry in receipt.related[:3]))
+                reached += own.id in (*opposed, *(entry.id for entry in receipt.related))
             wrong = [text for side, text in opposed.items() if not (is_conflict and side == own.id)]
             alarms += len(wrong)
             if verbose and (wrong or (is_conflict and own.id not in opposed)):
                 print(f"  {'false alarm' if wrong else 'missed'}: {pair['b']} | {wrong or pair['a']}")
             bob.retract(receipt.id)
     total, rate = found.total() + missed.total(), 100 / len(pairs)
-    print(f"found {found.total()} of {total}; in conflicts or the first three related {reached}; missed {dict(missed)}")
-    print(f"false alarms per 100 writes: {rate * len(first_round):.1f} storing, {rate * alarms:.1f} writing against")
+    print(f"of {total}: conflicts {found.total()}, suspicions {suspected}, shown {reached}; no conflict {dict(missed)}")
+    print(f"idle suspicions per 100 writes: {rate * idle:.1f}")
+    print(f"false conflicts per 100 writes: {rate * len(first_round):.1f} storing, {rate * alarms:.1f} writing against")
     print(f"a write: median {1000 * median(seconds):.0f} ms, slowest {1000 * max(seconds):.0f} ms")
 
 

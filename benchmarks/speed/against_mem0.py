@@ -34,5 +34,5 @@ def measure() -> Iterator[Row]:
 
 def _load(book: minutebook.Book, texts: list[str]) -> None:
     book.remember_many({"text": text} for text in texts)
-    while book.recall(texts[0], within=10).notes:  # one of which says so while entries lack their vectors
+    while book.recall(texts[0], within=10).partial:  # as it is while entries lack their vectors
         time.sleep(0.25)
