@@ -2,16 +2,23 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from minutebook import grouping
 from minutebook.client.book import Findings
-from minutebook.recall import Recall, age, as_line, quoted
-from minutebook.records import Conflict, Entry, Event, Notice, Receipt
+from minutebook.recall import Recall, age, as_line, quoted, start_of
+from minutebook.records import Conflict, Entry, Event, Notice, Receipt, Suspicion
+
+SIDES = 5  # that are shown of a conflict
+UNSETTLED = (
+    "Neither side is settled, so do not build on yours yet. If the other is right, call concede. If yours is, "
+    "call comment with your evidence, and tell the user that a conflict awaits review."
+)
 
 _TEXT = 400  # characters
-_SIDES, _COMMENTS, _RELATED, _CONFLICTS, _EVENTS, _NOTICES = 5, 3, 3, 8, 30, 10
+_COMMENTS, _CONFLICTS, _SUSPICIONS, _EVENTS, _NOTICES, _NAMES = 3, 8, 10, 30, 10, 10
 _CONFLICT_HEADING = re.compile(r"^Conflict (\w+) \(seq (\d+)\)", re.MULTILINE)
 
 
@@ -20,37 +27,76 @@ def receipt(written: Receipt) -> str:
     for conflict in written.conflicts[:_CONFLICTS]:
         lines += _conflict(conflict, but=written.id)
     if written.conflicts:
+        lines.append(UNSETTLED)
+    return "\n".join([*lines, *_question(written), *filter(None, [written.note])])
+
+
+def _question(written: Receipt) -> list[str]:
+    """The models that found these entries cannot tell whether they clash. The writer can."""
+    suspected = {side.id: each for each in written.suspicions for side in each.entries}
+    lines = ["Can yours hold beside each of these? Read them, and answer before you go on."] if written.related else []
+    for entry in written.related:
+        lines.append(_entry(entry))
+        if suspicion := suspected.get(entry.id):
+            lines += [
+                f"  Suspicion {suspicion.id}: {_text(suspicion.reason)}",
+                f'  If they clash: confirm(suspicion_id="{suspicion.id}"). If yours replaces it: supersede(entry_id='
+                f'"{entry.id}", by="{written.id}"). If both hold: clear(suspicion_id="{suspicion.id}").',
+            ]
+    if any(entry.id not in suspected for entry in written.related):
+        which = "one of the others" if suspected else "one"
         lines.append(
-            "Neither side is settled, so do not build on yours yet. If the other is right, call concede. If yours is, "
-            "call comment with your evidence, and tell the user that a conflict awaits review."
+            f'If {which} clashes with yours: contradict(entry_id=its id, by="{written.id}"). If yours replaces it: '
+            f'supersede(entry_id=its id, by="{written.id}"). If both hold, no call is needed.'
         )
-    if written.related:
-        lines += ["Related entries:", *map(_entry, written.related[:_RELATED])]
-        lines.append(
-            f'If one cannot hold beside yours, call contradict with its id and by="{written.id}", or supersede if '
-            "yours replaces it. Otherwise do nothing."
-        )
-    return "\n".join(lines)
+    return lines
 
 
 def recall(found: Recall) -> str:
-    return "\n".join([found.render() or "Nothing on record fits.", *(found.notes if found.partial else ())])
+    return "\n".join([found.render() or "Nothing on record fits.", *found.notes])
 
 
 def findings(found: Findings) -> str:
-    lines = ["It would contradict:", *_some(found, _SIDES)] if found else ["Found nothing that it contradicts."]
+    lines = ["It would contradict:", *_some(found, SIDES)] if found else ["Found nothing that it surely contradicts."]
     if found:
         lines.append("Follow those, or call supersede or contradict with your reason.")
-    if found.related:
-        lines += ["Related entries, for you to judge:", *map(_entry, found.related[:_RELATED])]
-    if not found.checked:
-        lines.append("Only topics were compared: the detector is off or not ready.")
-    return "\n".join(lines)
+    if suspected := [entry for entry in found.related if entry.id in found.suspected]:
+        lines += ["It may contradict these, so read them:", *map(_entry, suspected)]
+    if near := [entry for entry in found.related if entry.id not in found.suspected]:
+        lines += ["Related entries, for you to judge:", *map(_entry, near)]
+    return "\n".join([*lines, *filter(None, [found.note])])
 
 
-def conflicts(found: Sequence[Conflict]) -> str:
-    lines = [line for conflict in found[:_CONFLICTS] for line in _conflict(conflict)]
+def listed(found: Sequence[Conflict]) -> list[Conflict]:
+    """Those that a reply has room for, with related ones side by side."""
+    return [conflict for group in grouping.together(found) for conflict in group][:_CONFLICTS]
+
+
+def conflicts(found: Sequence[Conflict], told: Mapping[str, list[str]] | None = None) -> str:
+    """`told` has, for some sides, the agents who would hear of their fall."""
+    lines = []
+    for conflict in listed(found):
+        lines += _conflict(conflict)
+        for side in conflict.entries[:SIDES]:
+            if told and side.id in told:
+                lines.append(f"  If {side.id} falls, {_names(told[side.id])} will be told.")
     return "\n".join([*lines, *_more(len(found) - _CONFLICTS)]) or "No such conflicts."
+
+
+def ruling(made: Receipt) -> str:
+    fate = "Nothing was written. This would overturn" if made.dry_run else "This overturned"
+    effects = f"{fate} {', '.join(made.overturned) or 'no entry'}, and {_names(made.told)} "
+    effects += "would be told." if made.dry_run else "will be told."
+    ended = f" With it {'would end' if made.dry_run else 'ended'}: {', '.join(made.ended)}." if made.ended else ""
+    return "\n".join([conflicts(made.conflicts), effects + ended, *filter(None, [made.note])])
+
+
+def suspicions(found: Sequence[Suspicion]) -> str:
+    lines = []
+    for each in found[:_SUSPICIONS]:
+        answer = f" by {quoted(each.settled_by)}" if each.settled_by else ""
+        lines += [f"Suspicion {each.id}, {each.status}{answer}: {_text(each.reason)}", *map(_entry, each.entries)]
+    return "\n".join([*lines, *_more(len(found) - _SUSPICIONS)]) or "No such suspicions."
 
 
 def conflicts_shown(reply: str) -> dict[str, int]:
@@ -60,7 +106,7 @@ def conflicts_shown(reply: str) -> dict[str, int]:
 
 def history(events: Iterable[Event]) -> str:
     def line(event: Event) -> str:
-        what = " ".join(filter(None, (event.type, event.conflict, *event.entries[:_SIDES])))
+        what = " ".join(filter(None, (event.type, event.conflict or event.suspicion, *event.entries[:SIDES])))
         words = (f": {_text(event.text)}" if event.text else "") + (f" why: {_text(event.why)}" if event.why else "")
         return f"- seq {event.seq}, {age(event.at)}, by {quoted(event.agent)}, {what}{words}"
 
@@ -76,9 +122,10 @@ def inbox(notices: Sequence[Notice]) -> str:
 
 def _conflict(conflict: Conflict, but: str | None = None) -> list[str]:
     ruling = f", {conflict.resolution}" + f" {conflict.kept}" * bool(conflict.kept) if conflict.resolution else ""
+    related = f", related to {', '.join(conflict.related[:SIDES])}" if conflict.related else ""
     return [
-        f"Conflict {conflict.id} (seq {conflict.seq}), {conflict.status}{ruling}: {_text(conflict.reason)}",
-        *_some([side for side in conflict.entries if side.id != but], _SIDES),
+        f"Conflict {conflict.id} (seq {conflict.seq}), {conflict.status}{ruling}{related}: {_text(conflict.reason)}",
+        *_some([side for side in conflict.entries if side.id != but], SIDES),
         *(
             f"  comment by {quoted(c.agent)}{f' for {c.backs}' if c.backs else ''}: {_text(c.text)}"
             for c in conflict.comments[-_COMMENTS:]
@@ -90,17 +137,17 @@ def _some(entries: Sequence[Entry], most: int) -> list[str]:
     return [*map(_entry, entries[:most]), *_more(len(entries) - most)]
 
 
+def _names(agents: Sequence[str]) -> str:
+    return " ".join([", ".join(map(quoted, agents[:_NAMES])), *_more(len(agents) - _NAMES)]) if agents else "nobody"
+
+
 def _more(count: int) -> list[str]:
     return [f"and {count} more"] if count > 0 else []
 
 
 def _entry(entry: Entry) -> str:
-    return as_line(replace(entry, text=_start(entry.text), why=entry.why and _start(entry.why)))
+    return as_line(replace(entry, text=start_of(entry.text, _TEXT), why=entry.why and start_of(entry.why, _TEXT)))
 
 
 def _text(text: str) -> str:
-    return quoted(_start(text))
-
-
-def _start(text: str) -> str:
-    return text if len(text) <= _TEXT else f"{text[:_TEXT]}…"
+    return quoted(start_of(text, _TEXT))

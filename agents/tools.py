@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import msgspec
 from msgspec import Meta
 
+from minutebook import api
 from minutebook.agents import replies
 from minutebook.client.book import Book
 from minutebook.errors import Error, Invalid, Unavailable
@@ -37,7 +38,7 @@ class Tool(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 class Decide(Tool, kw_only=True):
-    """Record a decision for the whole team. The reply says if it conflicts with a teammate's."""
+    """Record a decision for the whole team. Answer what the reply asks."""
 
     text: Annotated[str, Meta(description="One sentence that stands alone")]
     why: str | None = None
@@ -53,7 +54,7 @@ class Decide(Tool, kw_only=True):
 
 
 class Remember(Decide, kw_only=True):
-    """Record something worth knowing later: a fact, a procedure, or a pitfall (what was tried and failed)."""
+    """As decide, for anything worth knowing later: a fact, a procedure, or a pitfall (what was tried and failed)."""
 
     kind: Kind = "fact"
     private: bool = False
@@ -98,6 +99,8 @@ class Supersede(Tool, kw_only=True):
 class Contradict(Supersede, kw_only=True):
     """Put on record that you dispute an entry, or that two entries cannot both hold."""
 
+    by: Annotated[str, Meta(description="An existing entry's id, in place of text")] | None = None
+
 
 class Endorse(Tool, kw_only=True):
     """Confirm that an entry still holds, as when it is labelled stale."""
@@ -129,8 +132,11 @@ class Conflicts(Tool, kw_only=True):
     status: Literal["open", "resolved", "dismissed", "all"] = "open"
     as_of: AsOf | None = None
 
-    def reply(self, result: Any) -> str:
-        return replies.conflicts(result)
+    def run(self, book: Book) -> str:
+        found = book.conflicts(self.status, as_of=self.as_of)
+        present = [c for c in replies.listed(found) if c.status == "open" and self.as_of is None]
+        sides = {side.id for conflict in present for side in conflict.entries[: replies.SIDES]}
+        return replies.conflicts(found, {side: book._call(api.RELIANCE, entry_id=side).told for side in sides})
 
 
 class Resolve(Tool, kw_only=True):
@@ -142,13 +148,14 @@ class Resolve(Tool, kw_only=True):
     dismiss: bool = False
     why: str | None = None
     seen: Annotated[int, Meta(description="The conflict's seq as you read it")] | None = None
+    dry_run: Annotated[bool, Meta(description="Only say what would fall and who would be told")] = False
 
     def run(self, book: Book) -> str:
         self.seen = book.conflict(self.conflict_id).seq if self.seen is None else self.seen
         return super().run(book)
 
     def reply(self, result: Any) -> str:
-        return replies.conflicts(result.conflicts)
+        return replies.ruling(result)
 
 
 class Concede(Tool, kw_only=True):
@@ -157,9 +164,10 @@ class Concede(Tool, kw_only=True):
     conflict_id: str
     to: Annotated[str, Meta(description="The winning entry, if there are several")] | None = None
     why: str | None = None
+    dry_run: bool = False
 
     def reply(self, result: Any) -> str:
-        return replies.conflicts(result.conflicts)
+        return replies.ruling(result)
 
 
 class Comment(Tool, kw_only=True):
@@ -172,6 +180,33 @@ class Comment(Tool, kw_only=True):
 
     def reply(self, result: Any) -> str:
         return f"Commented on {result.id}."
+
+
+class Suspicions(Tool, kw_only=True):
+    """List pairs of entries that may clash."""
+
+    read_only: ClassVar[bool] = True
+    status: Literal["open", "confirmed", "cleared", "lapsed", "all"] = "open"
+
+    def reply(self, result: Any) -> str:
+        return replies.suspicions(result)
+
+
+class Confirm(Tool, kw_only=True):
+    """Answer a suspicion: its entries clash. This opens a conflict."""
+
+    suspicion_id: str
+    why: str | None = None
+
+    def reply(self, result: Any) -> str:
+        return f"Confirmed {result.id}.\n{replies.conflicts(result.conflicts)}\n{replies.UNSETTLED}"
+
+
+class Clear(Confirm, kw_only=True):
+    """Answer a suspicion: both entries hold."""
+
+    def reply(self, result: Any) -> str:
+        return f"Cleared {result.id}."
 
 
 class History(Tool, kw_only=True):
@@ -220,7 +255,7 @@ TOOLS: dict[str, type[Tool]] = {
     tool.__name__.lower(): tool
     for tool in (
         *(Decide, Remember, Recall, Check, Supersede, Contradict, Endorse, Retract, Share),
-        *(Conflicts, Resolve, Concede, Comment),
+        *(Conflicts, Resolve, Concede, Comment, Suspicions, Confirm, Clear),
         *(History, Inbox, Ack, Checkpoint),
     )
 }
@@ -253,10 +288,11 @@ def description(name: str) -> str:
 
 @cache
 def schema(name: str) -> dict[str, Any]:
-    """The JSON schema of a tool's arguments, without the titles, nulls and defaults that only cost tokens."""
+    """The JSON schema of a tool's arguments, without the titles, nulls, defaults and repeats that only cost tokens."""
     full = msgspec.json.schema(TOOLS[name])["$defs"][TOOLS[name].__name__]
     properties = {}
     for field, form in full["properties"].items():
         plain = next(choice for choice in form.get("anyOf", [form]) if choice.get("type") != "null")
-        properties[field] = {"type": "string"} | {key: value for key, value in plain.items() if key != "default"}
+        idle = ("default",) if field in TOOLS[name].__annotations__ else ("default", "description")  # if inherited
+        properties[field] = {"type": "string"} | {key: value for key, value in plain.items() if key not in idle}
     return {"type": "object", "properties": properties} | ({"required": full["required"]} if full["required"] else {})

@@ -37,6 +37,11 @@ class Cluster:
     def nodes(self) -> list[str]:
         return [self.node]
 
+    @property
+    def detects(self) -> bool:
+        """Whether the nodes that hold leases have the detector's models on. Alone, a node need not ask."""
+        return True
+
     def holder(self, book: str) -> str | None:
         return self.node
 

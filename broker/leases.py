@@ -63,6 +63,12 @@ class Leases:
         now = self._clock()
         return {node: beat for node, (beat, heard) in self._others.items() if now - heard < LAPSE}
 
+    @property
+    def detects(self) -> bool:
+        """Whether the nodes that may hold leases have the detector's models on."""
+        highest = max([self.standing, *(beat.standing for beat in self.others.values())])
+        return highest in (Standing.LOCAL_DETECTING, Standing.SERVED_DETECTING)
+
     def beat(self) -> Beat:
         self._review()
         return Beat(self.node, self.standing, frozenset(self.held), self._clock())

@@ -41,11 +41,12 @@ def check(book: Book, output: Output, text: str | None, diff: BinaryIO | None, *
         output.show_all(found, display.entries_in_short, "No decision on record governs this change.")
     elif text is not None and not diff:
         found = findings = book.check(text, **arguments)
-        output.show_all(found, display.entries_in_short, "Found nothing that it contradicts.")
+        output.show_all(found, display.entries_in_short, "Found nothing that it surely contradicts.")
         if not output.as_json:
-            display.related(findings.related[:3])
-        if not findings.checked:
-            note("Only topics were compared: the detector is off or not ready. See `minutebook status`.")
+            display.related("It may contradict:", [e for e in findings.related if e.id in findings.suspected])
+            display.related("Related:", [e for e in findings.related if e.id not in findings.suspected])
+        if findings.note:
+            note(findings.note)
     else:
         raise click.UsageError("give either a TEXT or --diff")
     if found:

@@ -9,7 +9,7 @@ from typing import Any
 
 import anyio
 
-from minutebook import commands
+from minutebook import commands, events
 from minutebook.broker.backends.sqlite import open_sqlite
 from minutebook.broker.log import Journal
 from minutebook.broker.rules import Submission
@@ -18,7 +18,7 @@ from minutebook.broker.state_file import StateFile
 from minutebook.broker.writer import Writer
 from minutebook.errors import Error
 from minutebook.home import Home
-from minutebook.workers import curator, detector
+from minutebook.workers import curator
 
 REVIEWER = "tech-lead"
 COMMIT = "4be19c07d2a6"
@@ -77,10 +77,10 @@ class Team:
     def contradict(self, agent: str, other: str, name: str, text: str, why: str) -> None:
         self.ids[name] = self.do(agent, commands.Contradict(entry_id=self.ids[other], text=text, why=why))
 
-    def flag(self, name: str, other: str, reason: str) -> None:
+    def flag(self, name: str, other: str, reason: str, certain: bool = True) -> None:
         """No model has judged these, so the verdict names the demo as its detector."""
-        verdict = commands.Flag(entry_id=self.ids[name], reasons={self.ids[other]: reason}, detector="demo")
-        self.do(detector.AGENT, verdict)
+        flag = commands.Flag(entry=self.ids[name], other=self.ids[other], reason=reason, certain=certain)
+        self.do(events.DETECTOR, commands.ReportChecks(detector="demo", flags=(flag,)))
 
     def read(self, agent: str, names: str) -> None:
         self.do(agent, commands.NoteShown(entries=self._each(names), as_of=self._journal.head, at=self.now))
@@ -101,8 +101,8 @@ class Team:
 
     def mark_as_handled(self) -> None:
         """So that the node's workers leave the script as it is."""
-        for agent, name in ((detector.AGENT, detector.CURSOR), (curator.AGENT, curator.CURSOR)):
-            self.do(agent, commands.MoveCursor(name=name, after=self._journal.head))
+        self.do(events.DETECTOR, commands.ReportChecks(detector="demo", checked=tuple(self.ids.values())))
+        self.do(curator.AGENT, commands.MoveCursor(name=curator.CURSOR, after=self._journal.head))
 
     def _details(self, path: str | None = None, on: str = "", **more: Any) -> dict[str, Any]:
         return more | {"depends_on": self._each(on)} | ({"paths": (path,), "commit": COMMIT} if path else {})

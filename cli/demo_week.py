@@ -208,6 +208,7 @@ def _today(t: Team) -> None:
     t.flag("newkey", "retry", "Both say how a charge is retried: with the same key, or with a new one")
     t.write(BACKEND, "procedure", "attempt", "Build a charge's key from the order's id and the attempt", on="newkey")
     t.write(FRONTEND, "fact", "spinner", "The Pay button waits up to 50 seconds, for five attempts", on="newkey")
+    t.flag("attempt", "retry", "One makes a key for each attempt, and the other keeps one key", certain=False)
     t.read(SUPPORT, "newkey stuck fifty fresh")
     t.read(FRONTEND, "newkey fresh paid")
     t.endorse(SUPPORT, "newkey", "Those 14 customers could not pay at all")

@@ -14,7 +14,7 @@ from minutebook.client.transport import Transport
 from minutebook.commands import Request
 from minutebook.errors import Error, Forbidden, Invalid
 from minutebook.home import SQLITE, Home, describe_log
-from minutebook.records import NodeStatus
+from minutebook.records import BookStatus, NodeStatus
 from minutebook.settings import Settings
 
 _PATIENCE = 3.0
@@ -32,7 +32,10 @@ def diagnose(settings: Settings) -> list[Finding]:
 
 def _service(settings: Settings) -> Iterator[Finding]:
     if settings.url:
-        yield from _served(settings)
+        served = _served(settings)
+        yield from served
+        if all(finding.ok for finding in served):
+            yield from _checking(settings, settings.url, settings.token)
         return
     home = Home(settings.home)
     if problem := _cannot_start(settings, home):
@@ -43,6 +46,8 @@ def _service(settings: Settings) -> Iterator[Finding]:
         restart = "Run `minutebook stop`; the next command starts a new node."
         _, findings = _running(address.url, address.token, f"See {home.node_output}. {restart}", restart)
         yield from findings
+        if all(finding.ok for finding in findings if finding.check != "models"):
+            yield from _checking(settings, address.url, address.token)
     else:
         yield Finding("node", True, f"not running; the next command starts it in {home.path}")
     log = describe_log(settings.nats_servers)
@@ -58,6 +63,7 @@ def _service(settings: Settings) -> Iterator[Finding]:
             yield from _nats(settings)
     if not address:
         yield from _stored_models(settings.models)
+        yield Finding("checking", True, checking_without_a_node(settings), warning=not settings.detects)
 
 
 def _cannot_start(settings: Settings, home: Home) -> Finding | None:
@@ -99,6 +105,37 @@ def _running(
         except Error as error:
             findings.append(Finding("log", False, _naming(url, error), if_silent if node.log == SQLITE else _MEND_NATS))
     return node, [*findings, *_loaded_models(node)]
+
+
+def book_status(settings: Settings, url: str, token: str | None) -> BookStatus:
+    with closing(
+        Transport(Settings(book=settings.book, agent=settings.agent, url=url, token=token), _PATIENCE)
+    ) as node:
+        return node.call(api.STATUS, Request())
+
+
+def checking_without_a_node(settings: Settings) -> str:
+    if settings.detects:
+        return "Checking for contradictions waits for the node, which the next command starts."
+    return "Checking for contradictions is off, as its models are. Only entries on one topic are compared."
+
+
+def _checking(settings: Settings, url: str, token: str | None) -> Iterator[Finding]:
+    try:
+        status = book_status(settings, url, token)
+    except Error as error:
+        yield Finding("checking", True, f"unknown for {settings.book}: {error}", warning=True)
+        return
+    if status.note:
+        mend = None if status.checking == "off" else "`minutebook sync` waits for it."
+        yield Finding("checking", True, status.note, mend, warning=True)
+    else:
+        yield Finding("checking", True, f"every entry of {status.name} has been checked for contradictions")
+    if status.outdated and status.checking != "off":
+        detail = f"entries that only an earlier judge has checked: {status.outdated:,}"
+        yield Finding(
+            "checking", True, detail, "`minutebook recheck` also withdraws its false conflicts.", warning=True
+        )
 
 
 def _naming(url: str, error: Error) -> str:

@@ -6,12 +6,14 @@ from functools import cache
 
 import click
 
-from minutebook.cli.output import COLOURS, excerpt, safe, table
-from minutebook.recall import age, marks
-from minutebook.records import Conflict, Entry, Event, ModelStatus, Receipt
+from minutebook import grouping
+from minutebook.cli.output import COLOURS, excerpt, note, safe, table
+from minutebook.recall import age, check_marks, marks
+from minutebook.records import BookStatus, Conflict, Entry, Event, ModelStatus, Receipt, Suspicion
 from minutebook.settings import Settings
 
 _SIDES_IN_A_RECEIPT = 5
+_NAMED = 12  # ids or agents in one sentence
 _ERASED = "(erased)"
 
 
@@ -20,6 +22,10 @@ def moment(at: datetime) -> str:
         return at.astimezone().strftime("%Y-%m-%d %H:%M:%S")
     except (OverflowError, ValueError, OSError):  # 9999-12-31, as "for ever", has no local time east of UTC
         return at.isoformat(" ", "seconds")
+
+
+def some(names: list[str]) -> str:
+    return safe(", ".join(names[:_NAMED])) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")
 
 
 def _status(status: str) -> str:
@@ -31,7 +37,8 @@ def _indented(text: str, depth: int) -> str:
 
 
 def _marks(entry: Entry) -> list[str]:
-    return [*(["private"] if entry.private else []), *marks(entry, _own_branch() if entry.unmerged else None)]
+    branch = _own_branch() if entry.unmerged else None
+    return [*(["private"] if entry.private else []), *marks(entry, branch), *check_marks(entry)]
 
 
 @cache
@@ -40,7 +47,7 @@ def _own_branch() -> str | None:
 
 
 def entry_in_short(entry: Entry, lead: str = "", length: int = 400) -> None:
-    facts = [entry.kind, entry.agent, age(entry.at), entry.topic, *_marks(entry)]
+    facts = [entry.kind, entry.agent, age(entry.at), entry.topic, entry.source, *_marks(entry)]
     against = f" by {', '.join(entry.opposes[:3])}" if entry.opposes else ""
     about = click.style(safe(" · ".join(filter(None, facts))), dim=True)
     click.echo(f"{lead}{click.style(entry.id, bold=True)}  {_status(entry.status)}{against}  {about}")
@@ -96,7 +103,7 @@ def entry_table(entries: list[Entry]) -> None:
 def conflict_heading(conflict: Conflict) -> None:
     private = " (private: only you see it)" if conflict.private else ""
     title = click.style(f"Conflict {conflict.id}", bold=True)
-    click.echo(f"{title}  {_status(conflict.status)}{private}  {excerpt(conflict.reason)}")
+    click.echo(f"{title}  {_status(conflict.status)}{private}  {excerpt(conflict.reason, 300)}")
 
 
 def conflict_in_full(conflict: Conflict, length: int = 2000) -> None:
@@ -108,6 +115,10 @@ def conflict_in_full(conflict: Conflict, length: int = 2000) -> None:
         click.echo(f"  > {safe(comment.agent)}{backing}: {excerpt(comment.text, length)}")
         if comment.evidence:
             click.secho(f"    evidence: {excerpt(', '.join(comment.evidence), length)}", dim=True)
+    if conflict.related:
+        click.secho(f"  Shares an entry with {some(conflict.related)}.", dim=True)
+    if len(conflict.rulings) > (conflict.settled_by is not None):
+        click.secho(f"  Rulings that stand, by seq: {some(list(map(str, conflict.rulings)))}.", dim=True)
     if conflict.resolution:
         click.echo(f"  {outcome(conflict)}")
 
@@ -119,13 +130,15 @@ def outcome(conflict: Conflict) -> str:
         "narrow": "kept all sides, under narrower scopes",
         "dismiss": "dismissed it",
     }.get(conflict.resolution or "")
+    if conflict.resolution == "withdraw":
+        return "The detector withdrew it, as it no longer finds the sides opposed"
     if ruling is None:
         return "It closed by itself, as no two opposing sides were left"
     return safe(f"{conflict.settled_by} {ruling}") + (f": {excerpt(conflict.why)}" if conflict.why else "")
 
 
 def conflict_list(conflicts: list[Conflict]) -> None:
-    for index, conflict in enumerate(conflicts):
+    for index, conflict in enumerate(each for group in grouping.together(conflicts) for each in group):
         if index:
             click.echo()
         conflict_in_full(conflict, length=200)
@@ -142,21 +155,83 @@ def receipt(verb: str, written: Receipt) -> None:
         if len(others) > _SIDES_IN_A_RECEIPT:
             click.echo(f"  and {len(others) - _SIDES_IN_A_RECEIPT} more")
         click.echo(f"Settle it with `minutebook review`, or `minutebook resolve {conflict.id} --keep ENTRY`.")
-    related(written.related[:3])
+    _question(written)
+    if written.note:
+        note(written.note)
+
+
+def _question(written: Receipt) -> None:
+    suspected = {side.id: each for each in written.suspicions for side in each.entries}
     if written.related:
-        click.secho(f"If one cannot hold beside yours: minutebook contradict ENTRY --by {written.id}", dim=True)
+        click.echo("Can yours hold beside each of these?")
+    for entry in written.related:
+        entry_in_short(entry, lead="  ", length=400 if entry.id in suspected else 200)
+        if suspicion := suspected.get(entry.id):
+            click.secho(f"    Suspicion {suspicion.id}: {excerpt(suspicion.reason, 300)}", fg="yellow")
+            click.echo(f"      they clash:         minutebook confirm {suspicion.id}")
+            click.echo(f"      yours replaces it:  minutebook supersede {entry.id} --by {written.id}")
+            click.echo(f"      both hold:          minutebook clear {suspicion.id}")
+    if any(entry.id not in suspected for entry in written.related):
+        which = "one of the others" if suspected else "one"
+        click.secho(f"If {which} clashes with yours: minutebook contradict ENTRY --by {written.id}", dim=True)
+        click.secho(f"If yours replaces it: minutebook supersede ENTRY --by {written.id}", dim=True)
 
 
-def related(entries: list[Entry]) -> None:
+def related(title: str, entries: list[Entry]) -> None:
     if entries:
-        click.echo("Related:")
+        click.echo(title)
     for entry in entries:
         entry_in_short(entry, lead="  ", length=200)
 
 
+def effects(preview: Receipt) -> None:
+    """What a ruling would do."""
+    sides = {side.id: side for conflict in preview.conflicts for side in conflict.entries}
+    related("This overturns:", [sides[entry_id] for entry_id in preview.overturned])
+    if preview.ended:
+        click.echo(f"That also ends {some(preview.ended)}.")
+    click.echo(f"Will be told: {some(preview.told) or 'nobody'}." if preview.overturned else "This overturns no entry.")
+
+
 def ruling(written: Receipt) -> None:
+    for suspicion in written.suspicions:
+        if suspicion.status != "confirmed":
+            suspicion_in_full(suspicion)
     for conflict in written.conflicts:
         conflict_in_full(conflict, length=200)
+    if written.note:
+        note(written.note)
+
+
+def suspicion_in_full(suspicion: Suspicion, length: int = 400) -> None:
+    private = " (private: only you see it)" if suspicion.private else ""
+    title = click.style(f"Suspicion {suspicion.id}", bold=True)
+    click.echo(f"{title}  {suspicion.status}{private}  {excerpt(suspicion.reason, 300)}")
+    for number, side in enumerate(suspicion.entries, 1):
+        entry_in_short(side, lead=f"  {number}. ", length=length)
+    if suspicion.settled_by:
+        became = f", which opened {suspicion.conflict}" if suspicion.conflict else ""
+        why = f": {excerpt(suspicion.why)}" if suspicion.why else ""
+        click.echo(f"  {safe(suspicion.settled_by)} {suspicion.status} it{became}{why}")
+
+
+def suspicion_list(suspicions: list[Suspicion]) -> None:
+    for index, suspicion in enumerate(suspicions):
+        if index:
+            click.echo()
+        suspicion_in_full(suspicion)
+
+
+def checking(status: BookStatus) -> None:
+    if status.note:
+        note(status.note)
+
+
+def besides_conflicts(suspicions: int, status: BookStatus) -> None:
+    """What a list of conflicts does not show."""
+    if suspicions:
+        note(f"Open suspicions: {suspicions:,}. See them with `minutebook suspicions`.")
+    checking(status)
 
 
 def event_table(events: list[Event]) -> None:
@@ -165,8 +240,10 @@ def event_table(events: list[Event]) -> None:
 
 def _event_row(event: Event) -> tuple[str, ...]:
     others = ", ".join(entry for entry in event.entries[:6] if entry != event.entry)
-    if event.type.startswith("conflict."):
-        what = f"{event.conflict}: {', '.join(event.entries[:6])}" + (" …" if len(event.entries) > 6 else "")
+    if event.type.startswith(("conflict.", "suspicion.")):
+        what = f"{event.conflict or event.suspicion}: {', '.join(event.entries[:6])}" + (
+            " …" if len(event.entries) > 6 else ""
+        )
     elif others:
         what = f"{event.entry} by {others}"
     else:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from minutebook.cli import display
 from minutebook.cli.options import book_command
 from minutebook.cli.output import FAILED, Output, note, safe
 from minutebook.cli.progress import with_progress
@@ -45,6 +46,8 @@ def import_(book: Book, output: Output, paths: tuple[Path, ...], dry_run: bool, 
     if only_files and len(summary.failed) >= len(paths) and not (summary.taken or summary.books or summary.changed):
         raise Invalid("\n".join(f"{failure.source}: {failure.reason}" for failure in summary.failed[:_LISTED]))
     output.show(summary, report)
+    if summary.changed and not (dry_run or output.as_json):
+        display.checking(book.status())
     if summary.failed or summary.refused:
         sys.exit(FAILED)
 

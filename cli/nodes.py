@@ -5,11 +5,12 @@ from contextlib import closing
 import click
 
 from minutebook import api
-from minutebook.cli import display, options
+from minutebook.cli import diagnosis, display, options
 from minutebook.cli.output import Output, safe, table
 from minutebook.client import control
 from minutebook.client.transport import Transport
 from minutebook.commands import Request
+from minutebook.errors import Error
 from minutebook.home import Address, Home
 from minutebook.settings import Settings
 
@@ -62,6 +63,7 @@ def status(book: str | None, agent: str | None, as_json: bool) -> None:
         "agent": settings.agent,
     }
     models = node.models if node else []
+    checking, sentence = _checking(settings, address)
 
     def report(_: object) -> None:
         click.echo("The local node is running." if address else "No local node is running.")
@@ -70,10 +72,26 @@ def status(book: str | None, agent: str | None, as_json: bool) -> None:
                 click.echo(f"  {label:9}{safe(str(value))}")
         for model in models:
             click.echo(safe(f"  {model.role:9}{display.model(model)}"))
+        click.echo(safe(sentence))
         if settings.url:
             click.echo(f"Commands go to {safe(settings.url)}, as MINUTEBOOK_URL says.")
 
-    Output(as_json).show({**found, "models": models, "remote": settings.url}, report)
+    Output(as_json).show({**found, "models": models, "remote": settings.url, **checking}, report)
+
+
+def _checking(settings: Settings, address: Address | None) -> tuple[dict[str, object], str]:
+    """How checking stands in the book, for a script and for a person."""
+    unknown: dict[str, object] = {"checking": None, "unchecked": None}
+    if settings.url:
+        return unknown, "`minutebook doctor` says how checking for contradictions stands."
+    if address is None:
+        return unknown | ({} if settings.detects else {"checking": "off"}), diagnosis.checking_without_a_node(settings)
+    try:
+        found = diagnosis.book_status(settings, address.url, address.token)
+    except Error as error:
+        return unknown, f"How checking for contradictions stands is unknown: {error}"
+    done = "Every entry has been checked for contradictions."
+    return {"checking": found.checking, "unchecked": found.unchecked}, found.note or done
 
 
 @click.command()

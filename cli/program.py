@@ -17,7 +17,12 @@ SECTIONS = {
     "Write": {"writing": "decide remember relate remember-many supersede contradict endorse retract pin unpin"},
     "Read": {"recalling": "recall brief graph", "reading": "get entries history watch", "checking": "check"},
     "Keep up": {"corrections": "inbox ack knew why checkpoint resume"},
-    "Settle": {"settling": "conflicts conflict resolve concede reopen comment", "review": "review", "page": "ui"},
+    "Settle": {
+        "settling": "conflicts conflict resolve concede reopen comment",
+        "suspicions": "suspicions confirm clear recheck",
+        "review": "review",
+        "page": "ui",
+    },
     "Look after": {
         "curating": "curate health merges share unarchive",
         "freshness": "stale branch",

@@ -1,6 +1,8 @@
 """Commands on conflicts."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
@@ -9,7 +11,13 @@ from minutebook.cli import display, options
 from minutebook.cli.options import book_command
 from minutebook.cli.output import FOUND, Output, note
 from minutebook.client.book import Book
-from minutebook.records import CONFLICT_STATUSES
+from minutebook.errors import Stale
+from minutebook.records import CONFLICT_STATUSES, Receipt
+
+_previewing = options.together(
+    click.option("--dry-run", is_flag=True, help="Say what would fall and who would be told, and write nothing."),
+    click.option("-y", "--yes", is_flag=True, help="On a terminal, do not ask before an entry is overturned."),
+)
 
 
 @book_command
@@ -28,8 +36,8 @@ def conflicts(book: Book, output: Output, status: str, check: bool, **arguments:
     found = book.conflicts(status, **arguments)
     none = f"No conflicts in {book.name}." if status == "all" else f"No {status} conflicts in {book.name}."
     output.show_all(found, display.conflict_list, none)
-    if not output.as_json and (unchecked := book.status().unchecked):
-        note(f"{unchecked:,} entries have not been checked for contradictions yet.")
+    if not output.as_json and arguments["as_of"] is None:
+        display.besides_conflicts(len(book.suspicions()), book.status())
     if check and any(conflict.status == "open" for conflict in found):
         sys.exit(FOUND)
 
@@ -56,6 +64,7 @@ def conflict(book: Book, output: Output, **arguments: Any) -> None:
 @click.option("--dismiss", is_flag=True, help="The sides can all hold. They never conflict again.")
 @click.option("--pair", nargs=2, metavar="ENTRY ENTRY", help="With --dismiss: only these two sides.")
 @options.seen
+@_previewing
 @options.why
 @options.key
 def resolve(book: Book, output: Output, conflict_id: str, narrow: list[tuple[str, str]], **arguments: Any) -> None:
@@ -65,30 +74,56 @@ def resolve(book: Book, output: Output, conflict_id: str, narrow: list[tuple[str
     minutebook resolve c14bdm --keep e12kqx --why "Handlers must stay testable"
     minutebook resolve c14bdm --narrow e13wfr "Reports may use raw SQL"
     """
-    output.show(book.resolve(conflict_id, narrow=dict(narrow), **arguments), display.ruling)
+    _rule(partial(book.resolve, conflict_id, narrow=dict(narrow)), output, **arguments)
 
 
 @book_command
 @click.argument("conflict_id")
 @click.option("--to", metavar="ENTRY", help="The side that replaces yours, if there are several.")
 @options.seen
+@_previewing
 @options.why
 @options.key
-def concede(book: Book, output: Output, **arguments: Any) -> None:
+def concede(book: Book, output: Output, conflict_id: str, to: str | None, **arguments: Any) -> None:
     """Give up your own side of a conflict.
 
     \b
     minutebook concede c14bdm --why "The repository layer has a raw-query method"
     """
-    output.show(book.concede(**arguments), display.ruling)
+    _rule(partial(book.concede, conflict_id, to), output, **arguments)
+
+
+def _rule(ruling: Callable[..., Receipt], output: Output, dry_run: bool, yes: bool, **arguments: Any) -> None:
+    """A person sees first what the ruling will do."""
+    if dry_run:
+        output.show(ruling(dry_run=True, **arguments), display.effects)
+        note("This was a dry run: nothing was written.")
+        return
+    if not output.as_json and (preview := _preview(ruling, arguments)):
+        display.effects(preview)
+        if preview.overturned and not yes and sys.stdin.isatty() and sys.stdout.isatty():
+            click.confirm("Go on?", default=True, abort=True)
+        if not arguments["key"]:  # which stands for one set of arguments
+            arguments["seen"] = preview.conflicts[0].seq
+    output.show(ruling(**arguments), display.ruling)
+
+
+def _preview(ruling: Callable[..., Receipt], arguments: dict[str, Any]) -> Receipt | None:
+    try:
+        return ruling(dry_run=True, **arguments)
+    except Stale:
+        if arguments["key"]:  # this may be a retry, which gets the first answer again
+            return None
+        raise
 
 
 @book_command
 @click.argument("conflict_id")
+@click.option("--ruling", type=int, metavar="SEQ", help="The ruling to undo. Default: the latest.")
 @options.why
 @options.key
 def reopen(book: Book, output: Output, **arguments: Any) -> None:
-    """Undo the settlement of a conflict.
+    """Undo one ruling on a conflict, or the clearing of a suspicion.
 
     \b
     minutebook reopen c14bdm --why "Kept the wrong side"

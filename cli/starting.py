@@ -15,10 +15,10 @@ from minutebook.cli.progress import with_progress
 from minutebook.client.book import Book
 from minutebook.commands import Request
 from minutebook.errors import Error, Invalid
-from minutebook.records import Conflict, ModelStatus
+from minutebook.records import BookStatus, Conflict, Suspicion
 from minutebook.settings import Settings
 
-_CONFLICTS_SHOWN = 5
+_SHOWN = 5  # conflicts, and suspicions
 
 
 @book_command
@@ -47,7 +47,7 @@ def init(book: Book, output: Output, yes: bool, chosen: tuple[str, ...]) -> None
     summary = importing.run_import(book, [root])
     with_progress("Looking for contradictions", book.sync, lambda: book.status().progress)
     models = [model for model in book._transport.call(api.NODE, Request()).models if model.role != "reranker"]
-    conflicts = book.conflicts()
+    conflicts, suspicions = book.conflicts(), book.suspicions()
 
     def report(_: object) -> None:
         click.secho("Clients", bold=True)
@@ -55,10 +55,10 @@ def init(book: Book, output: Output, yes: bool, chosen: tuple[str, ...]) -> None
         click.secho(f"\nThe book {book.name}", bold=True)
         importing.report(summary)
         click.secho("\nContradictions", bold=True)
-        _report_conflicts(conflicts, models)
+        _report_findings(conflicts, suspicions, book.status())
 
-    result = {"book": book.name, "clients": clients, "import": summary, "models": models, "conflicts": conflicts}
-    output.show(result, report)
+    result = {"book": book.name, "clients": clients, "import": summary, "models": models}
+    output.show(result | {"conflicts": conflicts, "suspicions": suspicions}, report)
     if any(outcome.startswith("failed") for outcome in clients.values()):
         sys.exit(FAILED)
 
@@ -78,13 +78,18 @@ def _set_up(client: Client, book: Book, wanted: bool, ask: bool) -> str:
         return f"failed: {error}"
 
 
-def _report_conflicts(conflicts: list[Conflict], models: list[ModelStatus]) -> None:
-    display.conflict_list(conflicts[:_CONFLICTS_SHOWN])
+def _report_findings(conflicts: list[Conflict], suspicions: list[Suspicion], status: BookStatus) -> None:
+    display.conflict_list(conflicts[:_SHOWN])
     if conflicts:
         click.echo(f"\nOpen: {len(conflicts):,}. Settle them with `minutebook ui` or `minutebook review`.")
-    elif all(model.state == "ready" for model in models):
-        click.echo("  None found.")
-    for model in models:
-        if model.state != "ready":
-            note(f"  Not checked by meaning, as the {model.role} is {display.model(model)}. See `minutebook doctor`.")
-            break
+    elif not status.note:
+        click.echo("  None found." if not suspicions else "  None is certain.")
+    if status.note:
+        note(f"  {status.note} See `minutebook doctor`.")
+    if suspicions:
+        click.secho("\nSuspicions", bold=True)
+        display.suspicion_list(suspicions[:_SHOWN])
+        click.echo(
+            f"\nOpen: {len(suspicions):,}. A suspicion is only a question, and both entries stay active. "
+            "Answer them with `minutebook review`, or have your agent do so."
+        )

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from minutebook.cli import display
 from minutebook.cli.options import book_command
 from minutebook.cli.output import FOUND, Output, safe
 from minutebook.cli.progress import with_progress
@@ -20,7 +21,9 @@ def sync(book: Book, output: Output, timeout: float | None) -> None:
     minutebook sync --timeout 60
     """
     with_progress("Catching up", lambda: book.sync(timeout), lambda: book.status().progress)
-    output.show(book.status(), lambda status: click.echo(f"{status.name} is up to date at seq {status.seq}."))
+    status = book.status()
+    output.show(status, lambda _: click.echo(f"{status.name} is up to date at seq {status.seq}."))
+    display.checking(status)
 
 
 @book_command

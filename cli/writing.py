@@ -11,7 +11,7 @@ from minutebook.cli.output import Output
 from minutebook.client.arguments import checked_item
 from minutebook.client.book import Book
 from minutebook.files.readers import json_lines
-from minutebook.records import KINDS, Progress, Receipt
+from minutebook.records import KINDS, BookStatus, Progress, Receipt
 
 _new_entry = options.together(
     click.argument("text", type=options.text),
@@ -89,14 +89,16 @@ def remember_many(book: Book, output: Output, file: BinaryIO) -> None:
     def poll() -> Progress:
         return Progress(min(book.status().seq - start, len(items)), len(items))
 
-    output.show(with_progress("Recording", lambda: book.remember_many(items), poll), _summary)
+    receipts = with_progress("Recording", lambda: book.remember_many(items), poll)
+    output.show(receipts, lambda _: _summary(receipts, book.status()))
 
 
-def _summary(receipts: list[Receipt]) -> None:
+def _summary(receipts: list[Receipt], status: BookStatus) -> None:
     repeats = sum(receipt.repeat for receipt in receipts)
     click.echo(f"Recorded {len(receipts) - repeats:,}" + (f"; {repeats:,} already on record" if repeats else ""))
     if conflicts := {conflict.id for receipt in receipts for conflict in receipt.conflicts}:
         click.echo(f"Conflicts: {len(conflicts):,}. Settle them with `minutebook review`.")
+    display.checking(status)
 
 
 @book_command

@@ -16,9 +16,8 @@ from minutebook import __version__, api, limits, system
 from minutebook.client.book import Book
 from minutebook.commands import LoadLog
 from minutebook.errors import Invalid
+from minutebook.events import FORMAT
 from minutebook.queries import ReadLog
-
-FORMAT = 1
 
 _LONGEST_LINE = 2 * limits.BATCH_BYTES
 

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
         Merge,
         Notice,
         Receipt,
+        Rechecked,
+        Suspicion,
         Verification,
     )
     from minutebook.reports import Curation, Health
@@ -59,9 +61,11 @@ __all__ = [
     "Notice",
     "Recall",
     "Receipt",
+    "Rechecked",
     "SecretFound",
     "Stale",
     "Subscription",
+    "Suspicion",
     "Unavailable",
     "Verification",
     "Webhook",

@@ -33,6 +33,8 @@ from minutebook.records import (
     Page,
     Recalled,
     Receipt,
+    Rechecked,
+    Suspicion,
     Token,
     Update,
     Verification,
@@ -108,7 +110,13 @@ CONCEDE = _in_book("concede", "POST /conflicts/{conflict_id}/concede", commands.
                    "Give up your own side of a conflict")
 PIN = _in_book("pin", "POST /entries/{entry_id}/pin", commands.Pin, Receipt, "Pin or unpin an entry")
 REOPEN = _in_book("reopen", "POST /conflicts/{conflict_id}/reopen", commands.Reopen, Receipt,
-                  "Undo the settlement of a conflict")
+                  "Undo one ruling on a conflict")
+CONFIRM = _in_book("confirm", "POST /suspicions/{suspicion_id}/confirm", commands.Confirm, Receipt,
+                   "Answer that a suspicion's entries clash")
+CLEAR = _in_book("clear", "POST /suspicions/{suspicion_id}/clear", commands.Clear, Receipt,
+                 "Answer that a suspicion's entries both hold")
+REOPEN_SUSPICION = _in_book("reopen_suspicion", "POST /suspicions/{suspicion_id}/reopen", commands.ReopenSuspicion,
+                            Receipt, "Undo the clearing of a suspicion")
 COMMENT = _in_book("comment", "POST /conflicts/{conflict_id}/comments", commands.AddComment, Receipt,
                    "Comment on a conflict")
 RESTORE = _in_book("restore", "POST /entries/{entry_id}/restore", commands.Restore, Receipt,
@@ -134,6 +142,7 @@ ENTRIES = _in_book("entries", "GET /entries", queries.ListEntries, Page[Entry], 
 CONFLICT = _in_book("conflict", "GET /conflicts/{conflict_id}", queries.GetConflict, Conflict,
                     "Get a conflict")
 CONFLICTS = _in_book("conflicts", "GET /conflicts", queries.ListConflicts, Page[Conflict], "List conflicts")
+SUSPICIONS = _in_book("suspicions", "GET /suspicions", queries.ListSuspicions, Page[Suspicion], "List suspicions")
 HISTORY = _in_book("history", "GET /history", queries.History, Page[Event], "List past events")
 RECALL = _in_book("recall", "POST /recall", queries.Search, Recalled, "Search the live entries")
 BRIEF = _in_book("brief", "POST /brief", queries.Brief, Recalled, "Say what an agent should know as it starts")
@@ -172,6 +181,8 @@ CONFIGURE = _in_book("configure", "POST /settings", commands.Configure, BookSett
 SET_WEBHOOK = _in_book("set_webhook", "POST /webhook", commands.SetWebhook, Webhook,
                        "Say where to post conflicts that open", "admin")
 CURATE = _in_book("curate", "POST /curate", commands.Curate, Curation, "Run the curator now", "reviewer")
+RECHECK = _in_book("recheck", "POST /recheck", Request, Rechecked, "Judge the book again with the present judge",
+                   "reviewer")
 READ_LOG = _in_book("read_log", "GET /log", queries.ReadLog, LogPage, "Read the book's log, to export it")
 LOAD_LOG = _in_book("load_log", "POST /log", commands.LoadLog, Loaded, "Fill an empty book from an export", "admin")
 SYNC = _in_book("sync", "POST /sync", Request, BookStatus, "Wait until all background work has caught up")

@@ -11,6 +11,7 @@ from minutebook.recall import HEADER, as_line, heading
 from minutebook.records import Hit
 
 # The sections of a brief in their order, and the most of the budget that each may take before the others' turn.
+_CORE_AT_MOST = 0.75  # of a brief, if labels make the pinned entries outgrow their share even at their shortest
 _SHARES = {"checkpoint": 0.5, "core": 0.6, "conflicts": 0.35, "pitfalls": 0.2, "decisions": 0.35, "relevant": 0.1}
 
 _SHORTEST_EXCERPT = 40  # characters
@@ -112,7 +113,7 @@ def select_brief(groups: Sequence[list[Hit]], budget: int) -> Selection:
     selection = Selection(most=budget, budget=budget)
     by_section = {name: [group for group in groups if group[0].section == name] for name in _SHARES}
     for name, share in _SHARES.items():
-        limit = selection.spent + int(share * budget)
+        limit = selection.spent + int((_CORE_AT_MOST if name == "core" else share) * budget)
         for group in _in_brief(by_section[name], share * budget) if name == "core" else by_section[name]:
             selection.offer(group, up_to=limit)
     for name in ("checkpoint", "core", "decisions", "conflicts", "pitfalls", "relevant"):

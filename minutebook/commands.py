@@ -295,7 +295,12 @@ class Scope(Request, kw_only=True):
         self.paths, self.valid_from, self.valid_until = checked.paths, checked.valid_from, checked.valid_until
 
 
-class Resolve(ConflictCommand, kw_only=True):
+class Ruling(ConflictCommand, kw_only=True):
+    seen: Seq | None = None
+    dry_run: bool = False  # only say what it would do
+
+
+class Resolve(Ruling, kw_only=True):
     """Settle a conflict with one of `keep`, `merge`, `narrow` and `dismiss`."""
 
     keep: str | None = None
@@ -303,7 +308,6 @@ class Resolve(ConflictCommand, kw_only=True):
     narrow: dict[str, Scope] = {}
     dismiss: bool = False
     pair: tuple[str, str] | None = None
-    seen: Seq | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -320,11 +324,10 @@ class Resolve(ConflictCommand, kw_only=True):
             self.pair = checks.identifier("pair", self.pair[0]), checks.identifier("pair", self.pair[1])
 
 
-class Concede(ConflictCommand, kw_only=True):
+class Concede(Ruling, kw_only=True):
     """Give up your own sides of a conflict, in favour of the entry `to`."""
 
     to: str | None = None
-    seen: Seq | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -332,7 +335,9 @@ class Concede(ConflictCommand, kw_only=True):
 
 
 class Reopen(ConflictCommand, kw_only=True):
-    """Undo the settlement of a conflict."""
+    """Undo one ruling on a conflict: the one at the seq `ruling`, or else the latest."""
+
+    ruling: Seq | None = None
 
 
 class AddComment(ConflictCommand, kw_only=True):
@@ -347,6 +352,26 @@ class AddComment(ConflictCommand, kw_only=True):
         checks.text("text", self.text, limits.WHY_BYTES)
         self.evidence = checks.each("evidence", self.evidence)
         self.backs = None if self.backs is None else checks.identifier("backs", self.backs)
+
+
+class SuspicionCommand(Command, kw_only=True):
+    suspicion_id: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.suspicion_id = checks.identifier("suspicion_id", self.suspicion_id)
+
+
+class Confirm(SuspicionCommand, kw_only=True):
+    """Answer a suspicion: its entries clash, so a conflict opens."""
+
+
+class Clear(SuspicionCommand, kw_only=True):
+    """Answer a suspicion: both entries hold."""
+
+
+class ReopenSuspicion(SuspicionCommand, kw_only=True):
+    """Undo the clearing of a suspicion."""
 
 
 class MoveCursor(Command, kw_only=True):
@@ -409,13 +434,35 @@ class NoteShown(Command, kw_only=True):
     at: datetime
 
 
-class Flag(Command, kw_only=True):
-    """The detector's verdict that an entry contradicts others."""
+class NoteAsked(Command, kw_only=True):
+    """Put on record that an update asked an agent about some suspicions."""
 
-    entry_id: str
-    reasons: dict[str, str]  # by the id of each other entry
+    suspicions: tuple[str, ...]
+
+
+class Flag(Request, kw_only=True):
+    """The detector's finding that the entry which it checked contradicts another, or if not `certain`, may do."""
+
+    entry: str
+    other: str
+    reason: str
+    certain: bool
+    ask: bool = False  # the entry's author is to be asked about a suspicion
+
+
+class ReportChecks(Command, kw_only=True):
+    """What the detector found, and the entries that it has finished with."""
+
     detector: str
-    told: bool = False  # the entry's author is waiting for this in a receipt
+    flags: tuple[Flag, ...] = ()
+    checked: tuple[str, ...] = ()
+    told: bool = False  # the flagged entry's author is waiting for this in a receipt
+
+
+class WithdrawPair(ConflictCommand, kw_only=True):
+    """The detector no longer finds that two sides of a conflict oppose each other."""
+
+    pair: tuple[str, str]
 
 
 class Publish(Remember, kw_only=True):

@@ -11,11 +11,13 @@ from typing import Literal
 
 import msgspec
 
-FORMAT = 1
+FORMAT = 2
 
 # An event's audience: everyone with the book, one agent (`only`), or nobody but the node.
 BOOK = "book"
 NODE = "node"
+
+DETECTOR = "minutebook/detector"  # the agent under whose name the detector writes
 
 
 def only(agent: str) -> str:
@@ -28,7 +30,7 @@ def audiences(agent: str) -> tuple[str, str]:
 
 
 Oppositions = dict[str, tuple[str, ...]]  # entry id -> entries that it opposes; each pair is given once
-Cause = Literal["topic", "supersession", "claim", "detector"]
+Cause = Literal["topic", "supersession", "claim", "detector", "confirmation"]
 Staleness = Literal["changed", "gone", "expired", "review"]
 
 
@@ -210,10 +212,11 @@ class ConflictNarrowed(ConflictEvent, kw_only=True, frozen=True, tag="conflict.n
     left: tuple[str, ...] = ()
     kept: str | None = None
     dismissed: tuple[str, str] | None = None
+    withdrawn: tuple[str, str] | None = None  # a pair that the detector no longer finds opposed
 
 
 class ConflictResolved(ConflictEvent, kw_only=True, frozen=True, tag="conflict.resolved"):
-    how: Literal["keep", "merge", "narrow", "lapse"]
+    how: Literal["keep", "merge", "narrow", "lapse", "withdraw"]
     kept: str | None = None
     made: tuple[str, ...] = ()  # the entries that narrowing wrote
 
@@ -224,10 +227,55 @@ class ConflictDismissed(ConflictEvent, kw_only=True, frozen=True, tag="conflict.
 
 class ConflictReopened(ConflictEvent, kw_only=True, frozen=True, tag="conflict.reopened"):
     opposes: Oppositions
+    rulings: tuple[int, ...] | None = None  # the seqs of those that it undoes; in format 1 None, for all of them
 
 
 class ConflictCommented(ConflictEvent, kw_only=True, frozen=True, tag="conflict.commented"):
     backs: str | None = None
+
+
+class SuspicionEvent(Base, kw_only=True, frozen=True):
+    """The question is whether `entry` can hold beside `by`, whose check raised it."""
+
+    suspicion: str
+    entry: str
+    by: str
+
+
+class SuspicionRaised(SuspicionEvent, kw_only=True, frozen=True, tag="suspicion.raised"):
+    detector: str
+    asks: str | None = None  # the agent that is to be asked about it in an update
+
+
+class SuspicionConfirmed(SuspicionEvent, kw_only=True, frozen=True, tag="suspicion.confirmed"):
+    """Its entries now oppose each other in a conflict."""
+
+    became: str
+
+
+class SuspicionCleared(SuspicionEvent, kw_only=True, frozen=True, tag="suspicion.cleared"):
+    pass
+
+
+class SuspicionLapsed(SuspicionEvent, kw_only=True, frozen=True, tag="suspicion.lapsed"):
+    """One of its entries is no longer live."""
+
+
+class SuspicionReopened(SuspicionEvent, kw_only=True, frozen=True, tag="suspicion.reopened"):
+    pass
+
+
+class SuspicionsAsked(Base, kw_only=True, frozen=True, tag="suspicions.asked"):
+    """An update has put these to the change's agent, and none will do so again."""
+
+    suspicions: tuple[str, ...]
+
+
+class EntriesChecked(Base, kw_only=True, frozen=True, tag="entries.checked"):
+    """This version of the detector has compared these entries with the book."""
+
+    entries: tuple[str, ...]
+    detector: str
 
 
 class CursorMoved(Base, kw_only=True, frozen=True, tag="cursor.moved"):
@@ -262,6 +310,16 @@ class TokenRevoked(Base, kw_only=True, frozen=True, tag="token.revoked"):
     token: str
 
 
+AnyConflictEvent = (
+    ConflictOpened
+    | ConflictJoined
+    | ConflictNarrowed
+    | ConflictResolved
+    | ConflictDismissed
+    | ConflictReopened
+    | ConflictCommented
+)
+AnySuspicionEvent = SuspicionRaised | SuspicionConfirmed | SuspicionCleared | SuspicionLapsed | SuspicionReopened
 AnyEvent = (
     EntryRecorded
     | EntryEndorsed
@@ -283,13 +341,10 @@ AnyEvent = (
     | BookConfigured
     | WebhookSet
     | Withheld
-    | ConflictOpened
-    | ConflictJoined
-    | ConflictNarrowed
-    | ConflictResolved
-    | ConflictDismissed
-    | ConflictReopened
-    | ConflictCommented
+    | AnyConflictEvent
+    | AnySuspicionEvent
+    | SuspicionsAsked
+    | EntriesChecked
     | CursorMoved
     | EntriesShown
     | NoticeAcknowledged
@@ -315,6 +370,16 @@ class Change(Stored, kw_only=True, frozen=True):
 
     def numbered(self) -> Iterator[tuple[int, AnyEvent]]:
         return enumerate(self.events, self.seq)
+
+
+def is_ruling(event: AnyEvent) -> bool:
+    """Whether it states someone's ruling on a conflict or on part of one, which `reopen` can undo."""
+    match event:
+        case ConflictResolved():
+            return event.how not in ("lapse", "withdraw")
+        case ConflictNarrowed():
+            return bool(event.kept or event.dismissed)
+    return isinstance(event, ConflictDismissed)
 
 
 def pairs(opposes: Oppositions) -> Iterator[tuple[str, str]]:

@@ -32,10 +32,14 @@ class Dispute(msgspec.Struct, kw_only=True, frozen=True):
 
 
 class Queue(msgspec.Struct, kw_only=True, frozen=True):
-    """The open conflicts, by stake and then by age. For the rest, ask again with `after` set to `next`."""
+    """The open conflicts, by stake and then by age, each followed by those related to it.
+
+    For the rest, ask again with `after` set to `next`.
+    """
 
     items: list[Dispute]
     total: int
+    suspicions: int  # how many are open
     as_of: int
     next: int | None = None
 

@@ -8,7 +8,7 @@ import msgspec
 from minutebook import checks, limits
 from minutebook.commands import Request, Seconds, Seq
 from minutebook.errors import Invalid
-from minutebook.records import CONFLICT_STATUSES, ENTRY_STATUSES, KINDS
+from minutebook.records import CONFLICT_STATUSES, ENTRY_STATUSES, KINDS, SUSPICION_STATUSES
 
 
 class Query(Request, kw_only=True):
@@ -74,6 +74,14 @@ class ListConflicts(Listing, kw_only=True):
         super().__post_init__()
         self.branch = None if self.branch is None else checks.label("branch", self.branch)
         checks.one_of("status", self.status, (*CONFLICT_STATUSES, "all"))
+
+
+class ListSuspicions(Listing, kw_only=True):
+    status: str = "open"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.one_of("status", self.status, (*SUSPICION_STATUSES, "all"))
 
 
 class History(Filtered, kw_only=True):

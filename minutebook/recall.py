@@ -27,6 +27,10 @@ def age(moment: datetime, now: datetime | None = None) -> str:
     return next((f"{seconds // size:.0f}{unit} ago" for unit, size in _UNITS if seconds >= size), "just now")
 
 
+def start_of(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
+
+
 def quoted(text: str) -> str:
     """On one line and in quotes, so that a text cannot pose as another record or as the prompt around it."""
     escaped = json.dumps(text, ensure_ascii=False).replace("</", "<\\/")
@@ -45,10 +49,17 @@ def marks(entry: Entry, branch: str | None = None) -> list[str]:
     return [label for label, applies in labels.items() if applies]
 
 
+def check_marks(entry: Entry) -> list[str]:
+    """What the detector has left open about an entry."""
+    questioned = [f"questioned in {', '.join(entry.suspicions[:2])}"] if entry.suspicions else []
+    return questioned if entry.checked else [*questioned, "unchecked"]
+
+
 def as_line(entry: Entry, now: datetime | None = None, labelled: bool = False, branch: str | None = None) -> str:
     """An entry for a prompt. If `labelled`, a hit says which book it is from."""
     status = f"contested by {', '.join(entry.opposes[:3])}" if entry.opposes else entry.status
-    facts = [f"{entry.kind} by {quoted(entry.agent)}", age(entry.at, now), status, *marks(entry, branch)]
+    facts = [f"{entry.kind} by {quoted(entry.agent)}", age(entry.at, now), status]
+    facts += [*marks(entry, branch), *check_marks(entry)]
     book = f" in {entry.book}" if labelled and isinstance(entry, Hit) else ""
     line = f"- [{entry.id}{book}] {', '.join(facts)}: {quoted(entry.text)}"
     return f"{line} why: {quoted(entry.why)}" if entry.why else line

@@ -16,6 +16,7 @@ STANDING_STATUSES = (*LIVE_STATUSES, "archived")  # nobody has overturned it
 ENTRY_STATUSES = (*LIVE_STATUSES, "superseded", "retracted", "archived", "erased")
 CHECKPOINT_TOPIC = "minutebook.checkpoint"  # of the private status entry that is an agent's checkpoint
 CONFLICT_STATUSES = ("open", "resolved", "dismissed")
+SUSPICION_STATUSES = ("open", "confirmed", "cleared", "lapsed")
 
 
 class Entry(msgspec.Struct, kw_only=True, frozen=True):
@@ -46,6 +47,8 @@ class Entry(msgspec.Struct, kw_only=True, frozen=True):
     endorsed_by: list[str] = []
     conflicts: list[str] = []
     opposes: list[str] = []
+    suspicions: list[str] = []  # the open ones
+    checked: bool = False  # the detector has dealt with it, or has no need to
     pinned: bool = False
     needs_review: bool = False
     shaken_by: list[str] = []
@@ -152,17 +155,41 @@ class Conflict(msgspec.Struct, kw_only=True, frozen=True):
     kept: str | None = None
     settled_by: str | None = None
     why: str | None = None
+    rulings: list[int] = []  # the seq of each ruling that has not been undone, oldest first
+    related: list[str] = []  # the other open conflicts that share an entry with this open one
+
+
+class Suspicion(msgspec.Struct, kw_only=True, frozen=True):
+    """The detector's question whether two entries, the older first, can both hold. It contests neither."""
+
+    id: str
+    seq: int
+    at: datetime
+    status: str
+    reason: str
+    entries: list[Entry]
+    detector: str
+    private: bool = False
+    settled_by: str | None = None
+    why: str | None = None
+    conflict: str | None = None  # the one that it became
 
 
 class Receipt(msgspec.Struct, kw_only=True, frozen=True):
-    """Proof of a durable write, and what its writer should know about it."""
+    """Proof of a durable write, and what its writer should know about it. Of a `dry_run`, what it would do."""
 
     id: str
     seq: int
     repeat: bool = False
     conflicts: list[Conflict] = []
+    suspicions: list[Suspicion] = []
     related: list[Entry] = []
     checked: bool = False
+    note: str | None = None  # why a new entry is not checked
+    overturned: list[str] = []  # the entries that a ruling supersedes
+    told: list[str] = []  # the agents who get a notice of that
+    ended: list[str] = []  # the other conflicts that end with them
+    dry_run: bool = False
 
 
 class Checked(msgspec.Struct, kw_only=True, frozen=True):
@@ -170,7 +197,18 @@ class Checked(msgspec.Struct, kw_only=True, frozen=True):
 
     entries: list[Entry]
     related: list[Entry] = []
+    suspected: list[str] = []  # the ids of those in `related` that it may contradict
     checked: bool = False
+    note: str | None = None  # why it is not checked
+
+
+class Rechecked(msgspec.Struct, kw_only=True, frozen=True):
+    """How many entries were judged again, and the ids of what came of it."""
+
+    entries: int = 0
+    withdrawn: list[str] = []  # conflicts that were withdrawn, in whole or in part
+    conflicts: list[str] = []
+    suspicions: list[str] = []
 
 
 class Notice(msgspec.Struct, kw_only=True, frozen=True):
@@ -212,6 +250,7 @@ class Event(msgspec.Struct, kw_only=True, frozen=True):
     entry: str | None = None
     entries: list[str] = []
     conflict: str | None = None
+    suspicion: str | None = None
     topic: str | None = None
     kind: str | None = None
     text: str | None = None
@@ -276,6 +315,9 @@ class BookStatus(msgspec.Struct, kw_only=True, frozen=True):
     seq: int
     progress: Progress | None = None
     unchecked: int = 0
+    checking: str = "done"  # for contradictions; or pending, behind or off
+    note: str | None = None  # the same in words, unless it is done
+    outdated: int = 0  # entries that only an earlier version of the detector has checked
     writer: str | None = None  # the name of the node that holds its lease
     origin: str | None = None  # of its log, which an erasure replaces
 

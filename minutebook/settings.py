@@ -134,6 +134,11 @@ class Settings:
         chosen = {role: self.get(role) or name for role, name in DEFAULT_MODELS.items() if self.switch("models")}
         return {role: self._model(name) for role, name in chosen.items() if _SWITCH.get(name.lower(), True)}
 
+    @property
+    def detects(self) -> bool:
+        """Whether both of the detector's models are on."""
+        return {"embedder", "judge"} <= self.models.keys()
+
     def _model(self, name: str) -> str:
         folder = self.folder / os.path.expanduser(name)  # noqa: PTH111 - Path's raises for an unknown user
         return str(folder) if name.startswith((".", "~")) or folder.is_dir() else name

@@ -14,7 +14,7 @@ _LISTED = "(SELECT value FROM json_each(:listed))"
 _OF_ENTRY = f"""
 SELECT seq FROM history WHERE conflict IN {_LISTED}
 UNION SELECT seq FROM mentions CROSS JOIN history USING (seq)
-WHERE mentions.entry = :entry AND (history.entry = :entry OR type = 'entry.superseded')
+WHERE mentions.entry = :entry AND (history.entry = :entry OR type = 'entry.superseded' OR suspicion NOT NULL)
 """
 _OF_WORDS = f"""
 SELECT seq FROM history WHERE at IN (SELECT at FROM history WHERE seq IN {_LISTED})

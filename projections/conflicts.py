@@ -7,7 +7,7 @@ from minutebook import events
 from minutebook.errors import NotFound
 from minutebook.projections import entries
 from minutebook.projections.lens import Lens, held, seen
-from minutebook.projections.schema import from_micros
+from minutebook.projections.schema import STILL, from_micros
 from minutebook.queries import GetConflict, ListConflicts
 from minutebook.records import Comment, Conflict, Page
 
@@ -23,12 +23,26 @@ _ON_BRANCH = f"""EXISTS (
     SELECT 1 FROM sides CROSS JOIN entries ON entries.id = sides.entry WHERE sides.conflict = conflicts.id
     AND entries.branch = :branch AND sides.since <= :seq AND (rulings.status != 'open' OR {held("sides")})
 )"""
+_RULINGS = f"SELECT since FROM undoable WHERE conflict = :id AND {held('undoable')} ORDER BY since"
+_SUSPECTED = """
+SELECT why FROM answers CROSS JOIN suspicions ON id = answers.suspicion CROSS JOIN history USING (seq)
+WHERE became = :id
+"""
+_UNTOUCHED_PAIRS = f"""
+SELECT DISTINCT sides.conflict, present.entry, present.other FROM sides
+CROSS JOIN pairs AS present ON present.entry = sides.entry AND present.conflict = sides.conflict
+CROSS JOIN pairs AS first ON (first.entry, first.other, first.conflict) = (present.entry, present.other, sides.conflict)
+WHERE sides.until = {STILL} AND present.until = {STILL} AND present.entry < present.other
+AND first.detector NOT LIKE 'llm:%' AND NOT EXISTS (SELECT 1 FROM undoable WHERE conflict = sides.conflict)
+AND NOT EXISTS (SELECT 1 FROM history WHERE conflict = sides.conflict AND type = 'conflict.commented')
+"""
 _COMMENTS = "SELECT * FROM history WHERE conflict = :id AND type = 'conflict.commented' AND seq <= :seq ORDER BY seq"
 
 _REASONS = {
     "topic": "Different answers on the topic {topic}",
     "supersession": "More than one entry was written to supersede the same one",
     "detector": "The entries appear to contradict each other",
+    "confirmation": "A suspicion that the entries contradict each other was confirmed",
     "claim": "One entry was declared to contradict the other",
 }
 
@@ -61,6 +75,11 @@ def count_open(lens: Lens) -> int:
     return int(lens.column(query)[0])
 
 
+def untouched_pairs(db: sqlite3.Connection) -> list[tuple[str, str, str]]:
+    """Each open pair that the local judge found, with its conflict first, if nobody has ruled or commented on that."""
+    return db.execute(_UNTOUCHED_PAIRS).fetchall()
+
+
 def listing(lens: Lens, query: ListConflicts) -> Page[Conflict]:
     rows = lens.rows(
         f"""{_SELECT} WHERE conflicts.seq > :after AND :status IN ('all', rulings.status)
@@ -75,18 +94,22 @@ def listing(lens: Lens, query: ListConflicts) -> Page[Conflict]:
 
 def reason(lens: Lens, conflict_id: str, topic: str | None) -> str:
     """Why a conflict was opened, without the cost of loading its sides."""
-    (row,) = lens.rows("SELECT cause, why FROM conflicts WHERE id = :id", id=conflict_id)
-    return _reason(row, topic)
+    (row,) = lens.rows("SELECT id, cause, why FROM conflicts WHERE id = :id", id=conflict_id)
+    return _reason(lens, row, topic)
 
 
-def _reason(row: sqlite3.Row, topic: str | None) -> str:
-    return row["why"] or _REASONS[row["cause"]].format(topic=topic or "of its first sides")
+def _reason(lens: Lens, row: sqlite3.Row, topic: str | None) -> str:
+    suspected = lens.column(_SUSPECTED, id=row["id"]) if row["cause"] == "confirmation" else []
+    return (
+        row["why"] or next(iter(suspected), None) or _REASONS[row["cause"]].format(topic=topic or "of its first sides")
+    )
 
 
 def _conflict(lens: Lens, row: sqlite3.Row) -> Conflict:
     ids = lens.column(_PRESENT_SIDES if row["status"] == "open" else _ALL_SIDES, id=row["id"])
     sides = sorted(entries.load(lens, ids), key=lambda entry: entry.seq)
     topic = next((side.topic for side in sides if side.topic), None)
+    around = dict.fromkeys(conflict for side in sides for conflict in side.conflicts)
     comments = list(map(_comment, lens.rows(_COMMENTS, id=row["id"])))
     backing = {comment.agent: comment.backs for comment in comments if comment.backs}  # each agent's last word
     return Conflict(
@@ -94,7 +117,7 @@ def _conflict(lens: Lens, row: sqlite3.Row) -> Conflict:
         seq=row["changed"],
         at=from_micros(row["at"]),
         status=row["status"],
-        reason=_reason(row, topic),
+        reason=_reason(lens, row, topic),
         entries=sides,
         topic=topic,
         private=row["audience"] != events.BOOK,
@@ -105,6 +128,8 @@ def _conflict(lens: Lens, row: sqlite3.Row) -> Conflict:
         kept=row["kept"],
         settled_by=row["agent"],
         why=row["ruling_why"],
+        rulings=lens.column(_RULINGS, id=row["id"]),
+        related=[other for other in around if other != row["id"]] if row["status"] == "open" else [],
     )
 
 

@@ -34,6 +34,10 @@ SELECT entries.*, standings.status, standings.superseded_by,
         SELECT hash || ' ' || edits FROM commits
         WHERE commits.entry = entries.id AND seq <= :seq ORDER BY seq DESC LIMIT 1
     ) AS checkout,
+    NOT EXISTS (
+        SELECT 1 FROM checks WHERE checks.entry = entries.id AND {held("checks")} AND +detector IS NULL
+    ) AS checked,
+    EXISTS (SELECT 1 FROM suspicions WHERE entry = entries.id OR by = entries.id) AS questioned,
     EXISTS (SELECT 1 FROM absorbed WHERE target = entries.id) AS absorbing
 FROM entries CROSS {WITH_STANDING}
 """
@@ -52,6 +56,10 @@ _REVIEWED = "SELECT 1 FROM endorsements WHERE entry = :entry AND seq <= :seq AND
 _OPPONENTS = f"""
 SELECT other FROM pairs WHERE entry = :entry AND {held("pairs")} AND {seen("pairs")}
 ORDER BY since, length(other), other LIMIT {limits.OPPONENTS_LISTED}
+"""
+_SUSPICIONS = f"""
+SELECT id FROM suspicions CROSS JOIN answers ON suspicion = id AND {held("answers")}
+WHERE (entry = :entry OR by = :entry) AND +status = 'open' AND {seen("suspicions")} ORDER BY seq
 """
 _STATUS_FILTERS = {
     "all": "1",
@@ -128,5 +136,7 @@ def _entry(lens: Lens, row: sqlite3.Row) -> Entry:
         unmerged=bool(row["unmerged"]),
         coauthors=lens.column(_COAUTHORS, entry=row["id"], author=row["agent"]) if row["absorbing"] else [],
         opposes=lens.column(_OPPONENTS, entry=row["id"]) if conflicts else [],
+        suspicions=lens.column(_SUSPICIONS, entry=row["id"]) if row["questioned"] else [],
+        checked=bool(row["checked"]),
         **msgspec.structs.asdict(particulars),
     )

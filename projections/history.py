@@ -74,6 +74,7 @@ def _addressed(lens: Lens, row: sqlite3.Row) -> Addressed:
         entry=row["entry"],
         entries=[entry_id for entry_id, _ in mentioned],
         conflict=row["conflict"],
+        suspicion=row["suspicion"],
         topic=row["topic"] or next(iter(topics), None),
         kind=row["kind"],
         text=row["text"],

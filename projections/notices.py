@@ -1,13 +1,16 @@
 """Queries on what an agent has been shown, and on what it has yet to hear."""
 
 import sqlite3
+from collections.abc import Iterable
 from datetime import datetime
+from itertools import islice
+from operator import itemgetter
 
 from minutebook.errors import NotFound
 from minutebook.projections import conflicts, entries, schema
 from minutebook.projections.lens import Lens, held, seen
 from minutebook.queries import Knew, Listing, Unheard
-from minutebook.recall import quoted
+from minutebook.recall import quoted, start_of
 from minutebook.records import Entry, Notice, Page
 
 _QUOTED = 600  # characters of each text in a notice; `get` has the rest
@@ -17,11 +20,12 @@ _QUESTIONS = {
     "offered": ("is private, and could help the team", "If you agree, share it. It stays private until you do."),
 }
 
+# Corrections come first, then disputes, then questions; and of each, the oldest.
 _PENDING = f"""
-SELECT notices.id AS place, name, upsets.*, history.at, history.agent, history.conflict FROM notices
+SELECT (rank << 40) + notices.id AS place, name, upsets.*, history.at, history.agent, history.conflict FROM notices
 CROSS JOIN upsets ON upsets.entry = notices.entry AND upsets.event = notices.event
 CROSS JOIN history ON history.seq = notices.event
-WHERE notices.agent = :agent AND {held("notices")} AND {seen("upsets")} AND notices.id > :after ORDER BY notices.id
+WHERE notices.agent = :agent AND {held("notices")} AND {seen("upsets")} AND place > :after ORDER BY place
 """
 _OWN_DEPENDENTS = f"""
 SELECT DISTINCT entries.id FROM doubts CROSS JOIN entries ON entries.id = doubts.entry CROSS {entries.WITH_STANDING}
@@ -43,6 +47,16 @@ def inbox(lens: Lens, query: Listing) -> Page[Notice]:
 def unheard(lens: Lens, query: Unheard) -> Page[Notice]:
     """Another agent's inbox, as far as it is about what this one can see."""
     return _pending(lens, query.agent, query)
+
+
+def most_pressing(lens: Lens, agents: Iterable[str], most: int) -> list[tuple[str, Notice]]:
+    """The top of several inboxes as one, each notice with the agent who has it."""
+    found = []
+    for agent in agents:
+        own = Lens(lens.db, lens.position, agent)
+        rows = list(islice(own.rows(_PENDING, agent=agent, after=0), most))
+        found += [(row["rank"], agent, _notice(own, agent, row)) for row in rows]
+    return [(agent, notice) for _, agent, notice in sorted(found, key=itemgetter(0))]
 
 
 def _pending(lens: Lens, agent: str, query: Listing) -> Page[Notice]:
@@ -104,11 +118,11 @@ def _notice(lens: Lens, agent: str, row: sqlite3.Row) -> Notice:
         change=row["change"],
         agent=row["agent"],
         text=" ".join(sentences),
-        old=_start(old.text),
-        new=_start(new.text) if new else None,
+        old=start_of(old.text, _QUOTED),
+        new=start_of(new.text, _QUOTED) if new else None,
         by=row["by"],
         conflict=row["conflict"],
-        why=why and _start(why),
+        why=why and start_of(why, _QUOTED),
         dependents=dependents,
     )
 
@@ -124,9 +138,5 @@ def _what_happened(row: sqlite3.Row, new: Entry | None) -> str:
     return f"was superseded by {other}" + (f", as conflict {row['conflict']} was settled" if row["conflict"] else "")
 
 
-def _start(text: str) -> str:
-    return text if len(text) <= _QUOTED else f"{text[:_QUOTED]}…"
-
-
 def _quote(text: str) -> str:
-    return quoted(_start(text)) if text else "(erased)"
+    return quoted(start_of(text, _QUOTED)) if text else "(erased)"

@@ -1,10 +1,10 @@
 """Queries for a person who oversees a team: what rests on each conflict, what changed, and who is doing what."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from minutebook import limits
+from minutebook import grouping, limits
 from minutebook.oversight import AgentSummary, Changed, Dispute, Queue, Reliance
-from minutebook.projections import conflicts, entries, reliance
+from minutebook.projections import conflicts, entries, reliance, suspicions
 from minutebook.projections.entries import LIVE, WITH_STANDING
 from minutebook.projections.lens import Lens, held, seen
 from minutebook.projections.schema import STILL, from_micros
@@ -30,8 +30,9 @@ dependents AS (
     SELECT open.conflict, count(DISTINCT doubts.entry) AS count
     FROM open CROSS JOIN doubts ON doubts.cause = open.entry {_DOUBTED} GROUP BY open.conflict
 )
-SELECT conflicts.id, coalesce(readers.count, 0) AS readers, coalesce(dependents.count, 0) AS dependents
-FROM (SELECT DISTINCT conflict FROM open) AS listed CROSS JOIN conflicts ON conflicts.id = listed.conflict
+SELECT conflicts.id, coalesce(readers.count, 0) AS readers, coalesce(dependents.count, 0) AS dependents, sides
+FROM (SELECT conflict, group_concat(entry) AS sides FROM open GROUP BY conflict) AS listed
+CROSS JOIN conflicts ON conflicts.id = listed.conflict
 LEFT JOIN readers USING (conflict) LEFT JOIN dependents USING (conflict)
 ORDER BY readers + {_DEPENDENT} * dependents DESC, conflicts.seq
 """
@@ -64,34 +65,62 @@ _ACTED = f"""
 SELECT agent, 0, max(at) FROM history WHERE {seen("history")} AND seq <= :seq
 AND type != 'entry.recorded' GROUP BY agent
 """
+_OF_COMMAND = f"FROM history WHERE at = (SELECT at FROM history WHERE seq = :seq) AND {seen('history')}"
+_TOLD = f"""
+SELECT DISTINCT agent FROM notices WHERE agent != :agent
+AND (entry, event) IN (SELECT entry, seq {_OF_COMMAND} AND type = 'entry.superseded') ORDER BY agent
+"""
 
 
 def queue(lens: Lens, query: Listing) -> Queue:
     """Here `after` counts places in the order, which moves as agents read. So hold later pages to one `as_of`."""
-    ranked = list(lens.rows(_STAKES))
+    stakes = {row["id"]: row for row in lens.rows(_STAKES)}
+    groups = grouping.groups({conflict_id: row["sides"].split(",") for conflict_id, row in stakes.items()})
+    ranked = [stakes[conflict_id] for group in groups for conflict_id in group]
 
     def disputes() -> Iterator[tuple[int, int, Dispute]]:
-        for place, (conflict_id, readers, dependents) in enumerate(ranked[query.after :], query.after + 1):
+        for place, (conflict_id, readers, dependents, _) in enumerate(ranked[query.after :], query.after + 1):
             (conflict,) = conflicts.load(lens, [conflict_id])
             stake = readers + _DEPENDENT * dependents
             dispute = Dispute(conflict=conflict, stake=stake, readers=readers, dependents=dependents)
             yield place, sum(map(entries.size, conflict.entries)), dispute
 
     page = lens.page(disputes(), query.limit)
+    following = page.next if page.next != len(ranked) else None
     return Queue(
-        items=page.items, total=len(ranked), as_of=page.as_of, next=page.next if page.next != len(ranked) else None
+        items=page.items, total=len(ranked), suspicions=suspicions.count_open(lens), as_of=page.as_of, next=following
     )
 
 
 def reliance_on(lens: Lens, query: GetEntry) -> Reliance:
     entry = entries.get(lens, query)
     resting = list(lens.rows(_RESTING, entry=entry.id))
-    told = {*lens.column(reliance.RELYING, entry=entry.id, still=STILL), *(agent for _, agent in resting)}
     return Reliance(
         entry=entry.id,
         readers=lens.column(_READERS, entry=entry.id, author=entry.agent),
         dependents=entries.load(lens, [entry_id for entry_id, _ in resting[: limits.LINEAGE_ENTRIES]]),
-        told=sorted(told - {lens.agent})[: limits.LINEAGE_ENTRIES],
+        told=would_be_told(lens, {entry.id: None})[: limits.LINEAGE_ENTRIES],
+    )
+
+
+def would_be_told(lens: Lens, falling: Mapping[str, str | None]) -> list[str]:
+    """Who gets a notice if the lens's agent overturns these entries, each of which is given with its successor."""
+    told: set[str] = set()
+    for entry_id, successor in falling.items():
+        told.update(lens.column(reliance.RELYING, entry=entry_id, still=STILL))
+        resting = lens.rows(_RESTING, entry=entry_id)
+        told.update(agent for dependent, agent in resting if dependent != successor and dependent not in falling)
+    return sorted(told - {lens.agent})
+
+
+def effects_of_ruling(lens: Lens, conflict_id: str) -> tuple[list[str], list[str], list[str]]:
+    """Of the command that ends at the lens's event: what it overturned, whom it told, and what else it closed."""
+    return (
+        lens.column(f"SELECT entry {_OF_COMMAND} AND type = 'entry.superseded' ORDER BY seq"),
+        lens.column(_TOLD, agent=lens.agent),
+        lens.column(
+            f"SELECT conflict {_OF_COMMAND} AND type = 'conflict.resolved' AND conflict != :id", id=conflict_id
+        ),
     )
 
 

@@ -21,6 +21,7 @@ SELECT agent FROM same CROSS JOIN entries USING (id)
 UNION SELECT agent FROM same CROSS JOIN endorsements ON entry = same.id
 UNION SELECT agent FROM same CROSS JOIN readings ON entry = same.id
 """
+_CORRECTION, _DISPUTE, _QUESTION = range(3)  # the order of an inbox
 _QUESTIONS = "('stale', 'offered')"  # which only an entry's author is asked
 # The entries that rest on one, at any depth. Those that are not live count too, as a reopening may restore them.
 _DEPENDENTS = """
@@ -42,9 +43,9 @@ def project(db: Rows, change: Change) -> None:
                 step.rest_on(event.entry, event.depends_on)
             case events.EntryEndorsed():
                 step.end_doubts("entry", event.entry)  # someone has looked at it, and it stands
-                step.end_question(event.entry, "stale")
+                step.end_notices(event.entry, "stale")
             case events.EntrySuperseded(merged=True):
-                step.end_question(event.entry, "offered")
+                step.end_notices(event.entry, "offered")
             case events.EntryStale():
                 step.ask(event.entry, "stale")
             case events.EntryOffered():
@@ -58,9 +59,12 @@ def project(db: Rows, change: Change) -> None:
             case events.EntryRestored():
                 step.end_doubts("cause", event.entry)
             case events.Opposition():
-                step.contest(event.opposes, told=event.told or change.agent, anew=_is_held_up(event, change))
+                step.contest(event.opposes, told=event.told or change.agent, correcting=_is_held_up(event, change))
             case events.ConflictReopened():
                 step.contest(event.opposes, told=change.agent)
+            case events.ConflictNarrowed(withdrawn=tuple()) | events.ConflictResolved(how="withdraw"):
+                for entry in step.clear_sides(event.conflict):
+                    step.end_notices(entry, "contested")  # a false alarm is no news
             case events.ConflictNarrowed() | events.ConflictResolved() | events.ConflictDismissed():
                 step.clear_sides(event.conflict)
             case events.EntriesShown():
@@ -82,17 +86,17 @@ class _Step:
         self._seq = seq
         self._audience = audience
 
-    def contest(self, opposes: events.Oppositions, told: str, anew: bool = False) -> None:
-        """Becoming a side upsets an entry. More sides joining later do not, unless they upset it `anew`."""
+    def contest(self, opposes: events.Oppositions, told: str, correcting: bool = False) -> None:
+        """Becoming a side upsets an entry. More sides joining later do not, unless they are `correcting` it."""
         for entry, other in dict(reversed(list(events.pairs(opposes)))).items():
-            if anew or self._one("SELECT 1 FROM sides WHERE entry = ? AND since = ?", entry, self._seq):
-                self.upset(entry, "contested", other, told)
+            if correcting or self._one("SELECT 1 FROM sides WHERE entry = ? AND since = ?", entry, self._seq):
+                self.upset(entry, "contested", other, told, correcting)
 
-    def upset(self, entry: str, change: str, by: str | None, told: str) -> None:
+    def upset(self, entry: str, change: str, by: str | None, told: str, correcting: bool = True) -> None:
         """`told` knows already, from a receipt, but not which of its own entries rest on this one."""
-        self._put_on_record(entry, change, by, told)
+        self._put_on_record(entry, change, by, told, _CORRECTION if correcting else _DISPUTE)
         for question in ("stale", "offered") if change != "contested" else ():
-            self.end_question(entry, question)
+            self.end_notices(entry, question)
         agents = {agent for (agent,) in self._db.execute(RELYING, {"entry": entry, "still": STILL})} - {told}
         dependents = self._db.execute(_DEPENDENTS, {"entry": entry, "still": STILL}).fetchall()
         for dependent, author, audience, is_live in dependents:
@@ -105,22 +109,22 @@ class _Step:
                 self._notify(agent, entry, self._seq)
 
     def ask(self, entry: str, question: str) -> None:
-        self._put_on_record(entry, question, None, "")
+        self._put_on_record(entry, question, None, "", _QUESTION)
         self._notify(self._one("SELECT agent FROM entries WHERE id = ?", entry), entry, self._seq)
 
-    def end_question(self, entry: str, question: str) -> None:
+    def end_notices(self, entry: str, change: str) -> None:
         query = """UPDATE notices SET until = :seq WHERE entry = :entry AND until = :still
-            AND event IN (SELECT event FROM upsets WHERE entry = :entry AND change = :question)"""
-        self._db.execute(query, {"seq": self._seq, "entry": entry, "still": STILL, "question": question})
+            AND event IN (SELECT event FROM upsets WHERE entry = :entry AND change = :change)"""
+        self._db.execute(query, {"seq": self._seq, "entry": entry, "still": STILL, "change": change})
 
     def was_live(self, entry: str) -> bool:
         return bool(
             self._one("SELECT status = 'active' FROM standings WHERE entry = ? AND until = ?", entry, self._seq)
         )
 
-    def _put_on_record(self, entry: str, change: str, by: str | None, told: str) -> None:
+    def _put_on_record(self, entry: str, change: str, by: str | None, told: str, rank: int) -> None:
         why = self._one("SELECT why FROM history WHERE seq = ?", self._seq)
-        row = self._seq, entry, self._audience, change, by, why, told
+        row = self._seq, entry, self._audience, change, by, why, told, rank
         self._db.add("upsets", *row)
 
     def note_shown(self, event: events.EntriesShown) -> None:
@@ -148,8 +152,8 @@ class _Step:
             ).fetchall():
                 self._doubt(entry, cause, audience)
 
-    def clear_sides(self, conflict: str) -> None:
-        """What rests on a side that has come through a conflict is no longer in doubt."""
+    def clear_sides(self, conflict: str) -> list[str]:
+        """What rests on a side that has come through a conflict is no longer in doubt. Returns those sides."""
         query = """
             SELECT entry FROM sides AS gone WHERE conflict = :conflict AND until = :seq
             AND EXISTS (SELECT 1 FROM standings WHERE entry = gone.entry AND until = :still AND status = 'active')
@@ -157,8 +161,10 @@ class _Step:
                 SELECT 1 FROM sides WHERE entry = gone.entry AND until = :still AND audience = gone.audience
             )
         """
-        for (entry,) in self._db.execute(query, {"conflict": conflict, "seq": self._seq, "still": STILL}).fetchall():
+        cleared = [e for (e,) in self._db.execute(query, {"conflict": conflict, "seq": self._seq, "still": STILL})]
+        for entry in cleared:
             self.end_doubts("cause", entry, self._audience)
+        return cleared
 
     def end_doubts(self, column: str, entry: str, audience: str | None = None) -> None:
         query = f"UPDATE doubts SET until = ? WHERE {column} = ? AND until = ? AND audience = coalesce(?, audience)"

@@ -69,7 +69,21 @@ _TABLES: dict[str, tuple[dict[str, type], list[str]]] = {
         ["conflict until"],
     ),
     "sides": ({"conflict": str, "entry": str, "audience": str, **_RANGE}, ["conflict until", "entry until"]),
-    "pairs": ({"conflict": str, "entry": str, "other": str, "audience": str, **_RANGE}, ["entry until other"]),
+    "pairs": (
+        # `detector` is the version of the one that found the pair, if one did.
+        {"conflict": str, "entry": str, "other": str, "detector": str, "audience": str, **_RANGE},
+        ["entry until other"],
+    ),
+    "undoable": ({"conflict": str, **_RANGE}, ["conflict until"]),  # the rulings that stand, each from its event on
+    "suspicions": ({**_ORIGIN, "entry": str, "by": str, "detector": str}, ["id", "entry", "by"]),
+    # Reasons are read from `history`, at the event that raised the suspicion or gave it this status.
+    "answers": (
+        {"suspicion": str, **_RANGE, "status": str, "became": str},
+        ["suspicion until", "until status", "became"],
+    ),
+    "questions": ({"suspicion": str, "agent": str}, ["suspicion", "agent"]),  # that an update has yet to ask
+    # For each live entry that can conflict: the version of the detector that has checked it, or NULL.
+    "checks": ({"entry": str, **_RANGE, "detector": str}, ["entry until", "until detector since"]),
     "history": (
         {
             "seq": int,
@@ -80,6 +94,7 @@ _TABLES: dict[str, tuple[dict[str, type], list[str]]] = {
             "type": str,
             "entry": str,
             "conflict": str,
+            "suspicion": str,
             "why": str,
             "evidence": str,
         },
@@ -91,7 +106,8 @@ _TABLES: dict[str, tuple[dict[str, type], list[str]]] = {
     "readings": ({"agent": str, "entry": str, "seq": int, "as_of": int, "at": int}, ["entry agent seq", "agent"]),
     "upsets": (
         # An entry was superseded or contested `by` another, retracted or erased; or it is stale, or offered.
-        {"event": int, "entry": str, "audience": str, "change": str, "by": str, "why": str, "told": str},
+        # `rank` is how far down an inbox the news of it stands.
+        {"event": int, "entry": str, "audience": str, "change": str, "by": str, "why": str, "told": str, "rank": int},
         ["entry event"],
     ),
     "notices": (
@@ -120,7 +136,8 @@ _TABLES: dict[str, tuple[dict[str, type], list[str]]] = {
         ["source", "target"],
     ),
 }
-_MOSTLY_NULL = ("topic", "branch", "due", "superseded_by", "conflict", "turn", "speaker")  # indexed only where set
+# These are indexed only where they are set.
+_MOSTLY_NULL = ("topic", "branch", "due", "superseded_by", "conflict", "turn", "speaker", "became")
 
 
 def create(connection: sqlite3.Connection) -> None:

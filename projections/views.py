@@ -9,14 +9,22 @@ import msgspec
 from minutebook import events, globs
 from minutebook.broker.derived import Derived, digest
 from minutebook.events import AnyEvent, Change
-from minutebook.projections import blanking, graph, reliance, schema
+from minutebook.projections import blanking, checks, graph, reliance, schema
 from minutebook.projections.rows import Rows
 from minutebook.projections.schema import STILL, Particulars
 from minutebook.projections.search import passages
 
+_SUSPICION_STATUS = {
+    events.SuspicionRaised: "open",
+    events.SuspicionReopened: "open",
+    events.SuspicionConfirmed: "confirmed",
+    events.SuspicionCleared: "cleared",
+    events.SuspicionLapsed: "lapsed",
+}
+
 
 class Views(Derived):
-    version = 8
+    version = 9
 
     def create_tables(self, db: sqlite3.Connection) -> None:
         schema.create(db)
@@ -65,6 +73,8 @@ class _Step:
                 self._log(event.entry)
             case events.EntryRestored():
                 self._stand(event.entry, "active")
+                kind, topic = self._db.execute("SELECT kind, topic FROM entries WHERE id = ?", [event.entry]).fetchone()
+                checks.require(self._db, self._seq, event.entry, kind, topic)
                 self._end("absorbed", entry=event.entry)
                 self._log(event.entry)
             case events.EntryArchived():
@@ -103,6 +113,31 @@ class _Step:
                 if isinstance(event, events.EntryPinned):
                     self._db.add("pins", event.entry, self._seq, STILL)
                 self._log(event.entry)
+            case events.ConflictEvent():
+                self._project_conflict(event)
+            case events.SuspicionEvent():
+                self._project_suspicion(event)
+            case events.SuspicionsAsked():
+                query = "DELETE FROM questions WHERE suspicion = ?"
+                self._db.executemany(query, [(suspicion,) for suspicion in event.suspicions])
+                self._log(None)
+            case events.EntriesChecked():
+                checks.note(self._db, self._seq, event.entries, event.detector)
+                self._log(None)
+            case events.CursorMoved():
+                checks.note_format_1(self._db, self._seq, self._change.agent, event)
+                self._log(None)
+            case events.EntriesShown() | events.NoticeAcknowledged():
+                self._log(None)
+            case events.TokenIssued() | events.TokenRevoked():
+                pass  # their book has no views
+            case _:
+                assert_never(event)
+
+    def _project_conflict(self, event: events.AnyConflictEvent) -> None:
+        if events.is_ruling(event):
+            self._db.add("undoable", event.conflict, self._seq, STILL)
+        match event:
             case events.ConflictOpened():
                 origin = self._seq, event.conflict, self._at, event.audience
                 self._db.add("conflicts", *origin, event.cause, event.detector, event.words.why)
@@ -112,23 +147,35 @@ class _Step:
                 self._log(next(iter(event.opposes)), self._oppose(event.conflict, event.opposes))
             case events.ConflictNarrowed():
                 self._log(event.kept, self._sides(event.conflict))
-                self._part(event.conflict, event.left, event.dismissed)
+                self._part(event.conflict, event.left, event.dismissed or event.withdrawn)
             case events.ConflictResolved():
                 self._close(event.conflict, "resolved", event.how, event.kept)
             case events.ConflictDismissed():
                 self._close(event.conflict, "dismissed", "dismiss", None)
             case events.ConflictReopened():
+                if event.rulings is None:
+                    self._end("undoable", conflict=event.conflict)
+                for ruling in event.rulings or ():
+                    self._end("undoable", conflict=event.conflict, since=ruling)
                 self._rule(event.conflict, "open")
                 self._log(None, self._oppose(event.conflict, event.opposes))
             case events.ConflictCommented():
                 ever = self._db.execute("SELECT entry FROM sides WHERE conflict = ?", (event.conflict,))
                 self._log(event.backs, [entry for (entry,) in ever])
-            case events.CursorMoved() | events.EntriesShown() | events.NoticeAcknowledged():
-                self._log(None)
-            case events.TokenIssued() | events.TokenRevoked():
-                pass  # their book has no views
             case _:
                 assert_never(event)
+
+    def _project_suspicion(self, event: events.AnySuspicionEvent) -> None:
+        self._end("answers", suspicion=event.suspicion)
+        self._db.execute("DELETE FROM questions WHERE suspicion = ?", [event.suspicion])
+        if isinstance(event, events.SuspicionRaised):
+            origin = self._seq, event.suspicion, self._at, event.audience
+            self._db.add("suspicions", *origin, event.entry, event.by, event.detector)
+            if event.asks:
+                self._db.add("questions", event.suspicion, event.asks)
+        became = event.became if isinstance(event, events.SuspicionConfirmed) else None
+        self._db.add("answers", event.suspicion, self._seq, STILL, _SUSPICION_STATUS[type(event)], became)
+        self._log(event.by, [event.entry])
 
     def _record(self, event: events.EntryRecorded) -> None:
         words = event.words
@@ -153,6 +200,7 @@ class _Step:
         stored = words.branch, due, msgspec.json.encode(particulars), words.why, words.text
         self._db.add("entries", *origin, event.kind, words.topic, *ranking, *stored)
         self._db.add("standings", event.entry, self._seq, STILL, "active", None)
+        checks.require(self._db, self._seq, event.entry, event.kind, words.topic)
         self._index_paths(event.entry, words.paths)
         self._note_commit(event.entry, event.commit, event.uncommitted)
         if event.unmerged:
@@ -187,12 +235,12 @@ class _Step:
 
     def _stand(self, entry: str, status: str, superseded_by: str | None = None) -> None:
         self._end("proposals", entry=entry)
+        self._end("checks", entry=entry)
         self._end("standings", entry=entry)
         self._db.add("standings", entry, self._seq, STILL, status, superseded_by)
 
     def _rule(self, conflict: str, status: str, resolution: str | None = None, kept: str | None = None) -> None:
-        ruled = resolution not in (None, "lapse")
-        agent, why = (self._change.agent, self._event.words.why) if ruled else (None, None)
+        agent, why = (self._change.agent, self._event.words.why) if events.is_ruling(self._event) else (None, None)
         self._end("rulings", conflict=conflict)
         self._db.add("rulings", conflict, self._seq, STILL, status, resolution, kept, agent, why)
 
@@ -200,7 +248,8 @@ class _Step:
         """Add the pairs, and return the entries in them."""
         held = self._event.audience, self._seq, STILL
         pairs = list(events.pairs(opposes))
-        self._db.executemany("INSERT INTO pairs VALUES (?, ?, ?, ?, ?, ?)", [(conflict, *p, *held) for p in pairs])
+        for pair in pairs:
+            self._db.add("pairs", conflict, *pair, getattr(self._event, "detector", None), *held)
         involved = list(dict.fromkeys(entry for entry, _ in pairs))
         present = set(self._sides(conflict))
         for entry in involved:
@@ -232,10 +281,10 @@ class _Step:
     def _log(self, entry: str | None, others: Iterable[str] = ()) -> None:
         """Add the event to the history of the book, of `entry`, and of the others that it concerns."""
         event, change = self._event, self._change
-        conflict = getattr(event, "conflict", None)
+        about = getattr(event, "conflict", None), getattr(event, "suspicion", None)
         origin = self._seq, change.last, self._at, event.audience, change.agent
         evidence = "\n".join(event.words.evidence) or None
-        self._db.add("history", *origin, event.type, entry, conflict, self._why(), evidence)
+        self._db.add("history", *origin, event.type, entry, *about, self._why(), evidence)
         for mentioned in filter(None, dict.fromkeys((entry, *others))):
             self._db.add("mentions", mentioned, self._seq)
 
@@ -244,18 +293,14 @@ class _Step:
             case events.EntryRecorded():
                 return None  # the entry has its own
             case events.EntrySuperseded(conflict=str()) | events.EntryRestored():
-                return next((e.words.why for e in self._change.events if _is_ruling(e)), self._event.words.why)
+                return next((e.words.why for e in self._change.events if _gives_the_reason(e)), self._event.words.why)
         return self._event.words.why
 
-    def _end(self, table: str, **key: str) -> None:
+    def _end(self, table: str, **key: str | int) -> None:
         match = " AND ".join(f"{column} = ?" for column in key)
         self._db.execute(f"UPDATE {table} SET until = ? WHERE until = ? AND {match}", (self._seq, STILL, *key.values()))
 
 
-def _is_ruling(event: AnyEvent) -> bool:
-    match event:
-        case events.ConflictResolved():
-            return event.how != "lapse"
-        case events.ConflictNarrowed():
-            return event.kept is not None
-    return isinstance(event, events.ConflictReopened)
+def _gives_the_reason(event: AnyEvent) -> bool:
+    """For the entries that its command supersedes or restores."""
+    return events.is_ruling(event) or isinstance(event, events.ConflictReopened)

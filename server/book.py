@@ -10,21 +10,24 @@ from typing import Self, TypeVar
 import anyio
 from msgspec.structs import replace
 
-from minutebook import limits
+from minutebook import events, limits
 from minutebook.broker.cluster import Cluster
 from minutebook.broker.log import Gone, Journal, Log, Partition
 from minutebook.broker.state_file import StateFile
 from minutebook.broker.writer import Writer
-from minutebook.errors import Error, Interrupted, Unavailable
+from minutebook.errors import Error, Interrupted, Invalid, Unavailable
 from minutebook.home import Home
+from minutebook.projections import checks
+from minutebook.projections.lens import Lens
 from minutebook.projections.models.host import Models
 from minutebook.projections.projector import Projector
 from minutebook.projections.search.meaning import Meaning
 from minutebook.projections.search.words import WordIndex
 from minutebook.projections.views import Views
-from minutebook.records import BookSettings, BookStatus, Progress, Verification
+from minutebook.records import BookSettings, BookStatus, Progress, Rechecked, Verification
 from minutebook.server.book_files import BookFiles
 from minutebook.server.broadcast import Broadcast
+from minutebook.server.checking import Checking
 from minutebook.server.curating import Curator
 from minutebook.server.purging import Purger
 from minutebook.server.readings import Readings
@@ -32,9 +35,9 @@ from minutebook.server.scribe import Scribe
 from minutebook.server.verification import verify
 from minutebook.server.webhook import Courier, Webhooks
 from minutebook.setback import Setback
-from minutebook.workers import detector
 from minutebook.workers.detector import Detector
 from minutebook.workers.examiner import Examiner
+from minutebook.workers.local_judge import LocalJudge
 from minutebook.workers.second_judge import Endpoint, SecondJudge
 
 logger = logging.getLogger(__name__)
@@ -44,6 +47,7 @@ T = TypeVar("T")
 _POLL = 2.0  # seconds between looks at the log, in case word of another node's append was lost
 _RETRY = 0.5
 _LAST_FLUSH = 2.0
+_STATUS_WAIT = 2.0
 _LINGER = 0.1  # lets writes gather into one transaction of the views; a reader does not wait for it
 
 
@@ -71,13 +75,13 @@ class OpenBook:
         self.broadcast = Broadcast(self.projector)
         self.words = WordIndex()
         self.meaning = Meaning(journal, self.projector, means.models.embedder, self.files.vectors)
+        judge = LocalJudge(means.models.judge)
         self.detector = Detector(
             journal,
             self.projector,
-            Examiner(journal, self.projector, self.words, self.meaning, means.models),
+            Examiner(journal, self.projector, self.words, self.meaning, means.models.embedder, judge),
             SecondJudge(means.llm) if means.llm else None,
-            lambda command: self.scribe.submit_one(detector.AGENT, command),
-            self._detector_position,
+            lambda command: self.scribe.submit_one(events.DETECTOR, command),
             self.is_written_here,
         )
         self.scribe: Scribe = Scribe(journal, self.writer, self.detector, means.cluster)
@@ -182,7 +186,7 @@ class OpenBook:
 
     def has_work(self) -> bool:
         embedding = self.models.embedder.ready and not self.meaning.covers(self.journal.head)
-        checking = self.is_written_here() and not self.detector.covers(self.journal.head)
+        checking = self.is_written_here() and self.detector.has_work()
         return not self._setback and bool(
             self.lag
             or embedding
@@ -203,16 +207,28 @@ class OpenBook:
         return await self.projector.read(query, head)
 
     async def status(self) -> BookStatus:
+        """It answers at once, so while the views are far behind or out of use it counts by the detector's last look."""
+
+        def count(db: sqlite3.Connection, _: int) -> tuple[int, int]:
+            return checks.count_unchecked(db), checks.count_outdated(db, self.detector.examiner.version)
+
         progress = self._progress() if self._progress else self.meaning.progress
-        head = await self.journal.refresh()
-        backlog = await self.scribe.backlog(head) if self.cluster.holder(self.name) else None
-        unchecked = backlog.unchecked if backlog else 0
-        if not progress and backlog and unchecked and not backlog.done:
-            progress = Progress(max(head - unchecked, 0), head, "Checking for contradictions")
-        writer = self.cluster.holder(self.name)
-        origin = self.journal.partition.origin
+        head, writer = await self.journal.refresh(), self.cluster.holder(self.name)
+        checking = (await self.scribe.backlog(head)).checking if writer else self.scribe.checking()
+        unchecked, outdated = checking.unchecked, 0
+        with anyio.move_on_after(0 if self._progress else _STATUS_WAIT), suppress(Unavailable):
+            unchecked, outdated = await self.projector.read(count, head)
+        checking = replace(checking, unchecked=unchecked)
         return BookStatus(
-            name=self.name, seq=head, progress=progress, unchecked=unchecked, writer=writer, origin=origin
+            name=self.name,
+            seq=head,
+            progress=progress or checking.progress,
+            unchecked=unchecked,
+            checking=checking.state,
+            note=checking.note,
+            outdated=outdated,
+            writer=writer,
+            origin=self.journal.partition.origin,
         )
 
     async def settings(self) -> BookSettings:
@@ -225,10 +241,20 @@ class OpenBook:
         await self.projector.reach(head)  # however long it takes, unlike a read
         await self.purger.settled()
         await self.meaning.reach(head)
-        while not (await self.scribe.backlog(head, wait=1)).done:
-            pass  # asked a second at a time, as the lease can move
+        await self._await_detector(head)
         await self.readings.flush()
         await self.projector.reach(self.journal.head)
+
+    async def recheck(self, agent: str) -> Rechecked:
+        head = await self.journal.refresh()
+        if excuse := (await self._await_detector(head, again=True)).excuse:
+            raise Invalid(f"the book cannot be checked again, as {excuse}")
+        return await self.read(lambda db, at: checks.outcome(Lens(db, at, agent), head))
+
+    async def _await_detector(self, seq: int, again: bool = False) -> Checking:
+        while not (reached := await self.scribe.backlog(seq, wait=1, again=again)).done:
+            pass  # asked a second at a time, as the lease can move
+        return reached.checking
 
     async def rebuild(self) -> None:
         async with self._upkeep:
@@ -255,6 +281,3 @@ class OpenBook:
     async def _settle(self) -> None:
         await self.writer.save()
         await self.projector.read(lambda *_: None, self.journal.head)
-
-    async def _detector_position(self) -> int:
-        return await self.writer.cursor(detector.AGENT, detector.CURSOR) or 0

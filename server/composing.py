@@ -8,17 +8,23 @@ from msgspec.structs import replace
 
 from minutebook import limits
 from minutebook.budget import Selection, select_brief, tokens
-from minutebook.projections import conflicts, lineage, news, notices
+from minutebook.projections import conflicts, lineage, news, notices, suspicions
 from minutebook.projections.lens import Lens
 from minutebook.projections.search import brief
 from minutebook.projections.search.recall import Finder
-from minutebook.queries import CatchUp, Governing, Listing
-from minutebook.recall import Recall, quoted
-from minutebook.records import Entry, Hit, Notice, Recalled
+from minutebook.queries import CatchUp, Governing
+from minutebook.recall import Recall, quoted, start_of
+from minutebook.records import Entry, Hit, Notice, Recalled, Suspicion
 from minutebook.server.sessions import SILENCE, Session
 
 _RECALLED = 5
-_FOR_NOTICES, _FOR_CONFLICTS = 0.5, 0.15  # of the budget, at most
+_FOR_NOTICES, _FOR_CONFLICTS, _FOR_SUSPICIONS = 0.5, 0.15, 0.25  # of the budget, at most
+_NOTICES = 20  # of each inbox
+_QUOTED = 200  # characters
+_ASKING = (
+    "Unanswered: can these both hold? Call confirm with the id if they clash, clear if both hold, or supersede the "
+    "other entry by yours if yours replaces it. You will not be asked again."
+)
 _MORE = "{count} more new entries did not fit: use recall."
 
 
@@ -30,6 +36,7 @@ class Draft:
     text: str
     hits: list[Hit]
     notices: list[tuple[str, Notice]]  # each with the agent whose inbox has it
+    asked: list[Suspicion]
     said: set[str]
     open_conflicts: int
     new_conflicts: bool
@@ -49,14 +56,16 @@ def compose(
     lens = Lens(db, position, agent)
     said = set(query.said) if starting else set(session.said)
     budget = query.budget or (limits.BRIEF_TOKENS if starting else limits.NEWS_TOKENS)
-    room = budget - tokens(_MORE) - 40  # for the headings
+    room = budget - tokens(_MORE) - 20  # for the frame around it
     lines: list[str] = []
 
     def say(heading: str, line: str, share: float) -> bool:
         nonlocal room
-        if (cost := tokens(line) + 1) > room - (1 - share) * budget and (lines or cost > room):
+        added = [line] if heading in lines else [heading, line]
+        cost = sum(tokens(each) + 1 for each in added)
+        if cost > room - (1 - share) * budget and (lines or cost > room):
             return False
-        lines.extend([line] if heading in lines else [heading, line])
+        lines.extend(added)
         room -= cost
         return True
 
@@ -71,9 +80,14 @@ def compose(
     stirred = [] if starting or query.ending else news.new_conflicts(lens, session.position or 0)
     for conflict in stirred:
         sides = ", ".join(side.id for side in conflict.entries[:6])
-        line = f"- [{conflict.id}] between {sides}: {quoted(conflict.reason[:200])}"
+        line = f"- [{conflict.id}] between {sides}: {quoted(conflict.reason[:_QUOTED])}"
         if conflict.id not in said and say("New conflicts:", line, _FOR_NOTICES + _FOR_CONFLICTS):
             said.add(conflict.id)
+
+    # One that a tool's reply has just put to the agent waits for the next update, as the agent may be about to answer.
+    waiting = [] if query.ending else suspicions.unasked(lens, limits.SUSPICIONS_ASKED)
+    fresh = [each for each in waiting if each.id not in query.said and each.id not in session.asked]
+    asked = [each for each in fresh if say(_ASKING, _question(each), _FOR_NOTICES + _FOR_CONFLICTS + _FOR_SUSPICIONS)]
 
     selection, missed = Selection(0, 0), 0
     if starting:
@@ -88,6 +102,7 @@ def compose(
         text="\n".join(filter(None, [*lines, entries, _MORE.format(count=missed) if missed else ""])),
         hits=selection.hits,
         notices=told,
+        asked=asked,
         said=said | {hit.id for hit in selection.hits},
         open_conflicts=open_conflicts,
         new_conflicts=bool(open_conflicts if starting else stirred),
@@ -97,17 +112,18 @@ def compose(
 
 def _notices(lens: Lens, absent: dict[str, bool]) -> list[tuple[str, Notice]]:
     """The agent's own, and those on shared entries that its absent subagents will not come for."""
-
-    def inbox(owner: str) -> list[Notice]:
-        return notices.inbox(Lens(lens.db, lens.position, owner), Listing(limit=20)).items
-
     now = datetime.now(UTC)
-    return [(lens.agent, notice) for notice in inbox(lens.agent)] + [
+    return [
         (owner, notice)
-        for owner, ended in absent.items()
-        for notice in inbox(owner)
-        if (ended or (now - notice.at).total_seconds() > SILENCE) and notices.is_shared(lens, notice)
+        for owner, notice in notices.most_pressing(lens, [lens.agent, *absent], _NOTICES)
+        if owner == lens.agent
+        or ((absent[owner] or (now - notice.at).total_seconds() > SILENCE) and notices.is_shared(lens, notice))
     ]
+
+
+def _question(suspicion: Suspicion) -> str:
+    sides = (f"{side.id} by {quoted(side.agent)} {quoted(start_of(side.text, _QUOTED))}" for side in suspicion.entries)
+    return f"- [{suspicion.id}] {' and '.join(sides)}"
 
 
 def _select_news(

@@ -13,6 +13,7 @@ from minutebook import events, limits
 from minutebook.broker.rules import Submission
 from minutebook.commands import Curate, MoveCursor
 from minutebook.errors import Error, Unavailable
+from minutebook.events import DETECTOR
 from minutebook.projections.models.host import ModelUnavailable
 from minutebook.projections.schema import from_micros
 from minutebook.reports import Curation
@@ -32,6 +33,8 @@ _QUIET = timedelta(minutes=1)
 _PATIENCE = timedelta(hours=1)  # for a quiet minute, in a book that has none; and before another try after a fault
 _STEPS_LISTED = 500  # of each action
 
+# The detector does not count: it may check old entries for hours, and the node would stay up to wait for that.
+_STIRRED = "SELECT 1 FROM history WHERE seq > ? AND +agent != ? LIMIT 1"
 _LAST_RUN = """
 SELECT coalesce(
     (SELECT at FROM history WHERE agent = ? AND type = 'cursor.moved' ORDER BY seq DESC LIMIT 1),
@@ -87,13 +90,14 @@ class Curator:
     async def _look(self, now: datetime) -> None:
         book = self._book
 
-        def read(db: sqlite3.Connection, _: int) -> tuple[list[Planned], bool]:
+        def read(db: sqlite3.Connection, position: int) -> tuple[list[Planned], bool]:
+            if db.execute(_STIRRED, [self._head, DETECTOR]).fetchone():
+                self._quiet_since = now
+            self._head = position
             (last_run,) = db.execute(_LAST_RUN, [AGENT]).fetchone()
             is_due = last_run is not None and now - from_micros(last_run) >= _DAILY
             return list(islice(dates.lapses(db, now), planning.MOST_STEPS)), is_due
 
-        if book.journal.head != self._head:
-            self._head, self._quiet_since = book.journal.head, now
         is_resting = self._resting_until is not None and now < self._resting_until
         may_run = book.is_written_here() and not is_resting
         lapses, is_due = await book.projector.read(read, book.journal.head) if may_run else ([], False)

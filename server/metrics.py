@@ -52,7 +52,7 @@ class BookFigures:
     events: int
     lag: int
     open_conflicts: int | None  # unknown while its views cannot be read
-    unchecked: int
+    unchecked: int | None
     written_here: bool
 
 

@@ -20,6 +20,7 @@ from minutebook.projections import schema
 from minutebook.records import BookStatus, Progress
 from minutebook.server import scribe
 from minutebook.server.book import Means, OpenBook
+from minutebook.server.checking import Checking
 from minutebook.server.metrics import Timings
 from minutebook.server.open_books import OpenBooks
 from minutebook.server.sessions import Sessions
@@ -136,11 +137,16 @@ class Node:
 
     async def status(self, name: str) -> BookStatus:
         book = await self.find(name)
-        found = await book.status() if book else BookStatus(name=name, seq=0)
+        found = await book.status() if book else self._status_of_no_book(name)
         for model in self.models.all:
             if model.loading and not found.progress:
                 return replace(found, progress=Progress(0, 0, f"{model.name}: {model.status.detail or 'starting'}"))
         return found
+
+    def _status_of_no_book(self, name: str) -> BookStatus:
+        is_alone = len(self.cluster.nodes) == 1
+        checking = Checking(excuse=(self.models.judge.fault() or self.models.embedder.fault()) if is_alone else None)
+        return BookStatus(name=name, seq=0, checking=checking.state, note=checking.note)
 
     async def statuses(self, wanted: Callable[[str], bool]) -> list[BookStatus]:
         async def look_up(names: list[str]) -> None:

@@ -11,7 +11,7 @@ import anyio
 from minutebook.broker.rules import Submission
 from minutebook.commands import NoteShown
 from minutebook.errors import Error
-from minutebook.records import Checked, Conflict, Entry, Hit, Lineage, Notice, Page, Receipt
+from minutebook.records import Checked, Conflict, Entry, Hit, Lineage, Notice, Page, Receipt, Suspicion
 from minutebook.server.scribe import Scribe
 
 logger = logging.getLogger(__name__)
@@ -87,10 +87,10 @@ def _entries_in(reply: object) -> Iterable[Entry]:
             return [entry for item in reply for entry in _entries_in(item)]
         case Page():
             return _entries_in(reply.items)
-        case Conflict():
+        case Conflict() | Suspicion():
             return reply.entries
         case Receipt():
-            return _entries_in([reply.conflicts, reply.related])
+            return _entries_in([reply.conflicts, reply.suspicions, reply.related])
         case Checked():
             return [*reply.entries, *reply.related]
         case Lineage():

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from minutebook import limits
 from minutebook.budget import Selection, select_brief
+from minutebook.projections import checks
 from minutebook.projections.lens import Lens
 from minutebook.projections.models.host import Models, ModelUnavailable
 from minutebook.projections.search import brief, question
@@ -77,9 +78,16 @@ class _Inquiry:
             if not book.meaning.covers(head):
                 self.fall_short("Some entries are still being embedded, and were searched by words only.")
 
-    async def read(self, book: OpenBook, query: Callable[[sqlite3.Connection, int], T]) -> T:
-        found, position = await book.read(lambda db, at: (query(db, at), at))
+    async def read(self, book: OpenBook, query: Callable[[sqlite3.Connection, int], T], as_of: object) -> T:
+        checking = book.scribe.checking()
+
+        def answer(db: sqlite3.Connection, position: int) -> tuple[T, int, int]:
+            return query(db, position), position, 0 if checking.excuse else checks.count_unchecked(db)
+
+        found, position, unchecked = await book.read(answer)
         self.books.append((book, position))
+        if as_of is None and (note := replace(checking, unchecked=unchecked).note):
+            self.notes[note] = None
         return found
 
     async def rerank(self, query: str, groups: list[list[Hit]]) -> list[list[Hit]]:
@@ -140,7 +148,7 @@ async def recall(node: "Node", name: str, agent: str, query: Search, relying: bo
     groups: list[list[Hit]] = []
     for each in names:
         if book := await node.find(each):
-            groups += await inquiry.read(book, partial(search, await inquiry.finder(book, query.query)))
+            groups += await inquiry.read(book, partial(search, await inquiry.finder(book, query.query)), query.as_of)
         elif each != name:
             inquiry.notes[f"There is no book {each}."] = None
     groups.sort(key=lambda group: -group[0].score)
@@ -164,6 +172,6 @@ async def briefing(node: "Node", name: str, agent: str, query: Brief) -> Recalle
     def select(db: sqlite3.Connection, position: int) -> Selection:
         return select_brief(brief.gather(Lens(db, position, agent, query.as_of), finder, query.paths), query.budget)
 
-    selection = await inquiry.read(book, select)
+    selection = await inquiry.read(book, select, query.as_of)
     inquiry.note_shown(agent, selection, query.as_of)
     return inquiry.reply(selection, [name])

@@ -3,7 +3,7 @@
 import anyio
 
 from minutebook.errors import Unavailable
-from minutebook.projections import conflicts
+from minutebook.projections import checks, conflicts
 from minutebook.projections.lens import Lens
 from minutebook.server.access.grant import Grant
 from minutebook.server.book import OpenBook
@@ -17,13 +17,12 @@ async def figures(node: Node, grant: Grant) -> Figures:
 
 
 async def _measure(book: OpenBook) -> BookFigures:
-    def count() -> int | None:
+    def count() -> tuple[int | None, int | None]:
         try:
             with book.projector.views.snapshot() as (db, position):
-                return conflicts.count_open(Lens(db, position, agent=""))
+                return conflicts.count_open(Lens(db, position, agent="")), checks.count_unchecked(db)
         except Unavailable:  # the book's own follower reports and mends that
-            return None
+            return None, None
 
-    open_conflicts = await anyio.to_thread.run_sync(count)
-    unchecked = book.detector.unchecked
+    open_conflicts, unchecked = await anyio.to_thread.run_sync(count)
     return BookFigures(book.name, book.journal.head, book.lag, open_conflicts, unchecked, book.is_written_here())

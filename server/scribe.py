@@ -19,6 +19,7 @@ from minutebook.commands import Command
 from minutebook.errors import Error, TooLarge
 from minutebook.records import Problem
 from minutebook.server import metrics
+from minutebook.server.checking import Checking
 from minutebook.workers.detector import Detector
 
 T = TypeVar("T")
@@ -50,6 +51,7 @@ class _Follow(msgspec.Struct, tag=True):
     book: str
     seq: int
     wait: float
+    again: bool = False
 
 
 Errand = _Submit | _Examine | _Follow
@@ -61,14 +63,15 @@ class Verdict(msgspec.Struct, frozen=True):
     seq: int = 0
     related: list[str] = []
     checked: bool = False
+    checking: Checking | None = None  # if the book's writer answered
 
 
-class Checking(msgspec.Struct, frozen=True):
-    """How far the detector has come."""
+class Reached(msgspec.Struct, frozen=True):
+    """Whether the detector has come as far as it was asked to, and the end of the log by then."""
 
     seq: int
     done: bool
-    unchecked: int
+    checking: Checking
 
 
 class _Answer(msgspec.Struct):
@@ -142,20 +145,26 @@ class Scribe:
         self._journal.advance(verdict.seq)
         return verdict
 
-    async def backlog(self, seq: int, wait: float = 0) -> Checking:
-        """How far the detector has come, once it has reached an event or `wait` is over."""
-        errand = _Follow(self._book, seq, wait)
+    async def backlog(self, seq: int, wait: float = 0, again: bool = False) -> Reached:
+        """As `Detector.reach`, for `wait` seconds at most."""
+        errand = _Follow(self._book, seq, wait, again)
         deadline = anyio.current_time() + limits.LOG_TIMEOUT
         while node := await self._cluster.elsewhere(self._book):
-            if backlog := await self._try(node, errand, Checking, deadline):
+            if backlog := await self._try(node, errand, Reached, deadline):
                 self._journal.advance(backlog.seq)
                 return backlog
         return await self._follow(errand)
 
+    def checking(self) -> Checking:
+        """What this node knows without asking the book's writer."""
+        if self._cluster.holds(self._book):
+            return self._checking()
+        return Checking(excuse=None if self._cluster.detects else "the node that writes this book has its models off")
+
     async def hand_over(self) -> None:
         """Have the next writer take the lease now, and not at the next write."""
         if node := await self._cluster.elsewhere(self._book):
-            await self._ask(node, _Follow(self._book, 0, 0), Checking, _PATIENCE)
+            await self._ask(node, _Follow(self._book, 0, 0), Reached, _PATIENCE)
 
     async def run_errand(self, errand: Errand) -> object:
         """For another node. It is never passed on, so two nodes that disagree cannot send it round."""
@@ -183,15 +192,19 @@ class Scribe:
         finding = await self._detector.check(errand.agent, errand.entry_id, errand.wait)
         if errand.wait and self._detector.examiner.enabled:
             metrics.DETECTOR_SECONDS.observe(anyio.current_time() - began)
-        return Verdict(self._journal.head, [entry.id for entry in finding.related], finding.checked)
+        return Verdict(self._journal.head, finding.related, finding.checked, self._checking())
 
-    async def _follow(self, errand: _Follow) -> Checking:
+    async def _follow(self, errand: _Follow) -> Reached:
         done = self._detector.covers(errand.seq)
         if errand.wait:
             with anyio.move_on_after(errand.wait) as waiting:
-                await self._detector.reach(errand.seq)
+                await self._detector.reach(errand.seq, errand.again)
             done = not waiting.cancelled_caught
-        return Checking(self._journal.head, done, self._detector.unchecked)
+        return Reached(self._journal.head, done, self._checking())
+
+    def _checking(self) -> Checking:
+        backlog = self._detector.backlog
+        return Checking(unchecked=backlog.unchecked, excuse=self._detector.examiner.excuse(), progress=backlog.progress)
 
     async def _try(self, node: str, errand: Errand, reply: type[T], deadline: float) -> T | None:
         """None if there is time to try again, perhaps with another node."""

@@ -105,8 +105,7 @@ async def _run(
         # The local node keeps its own token: the one in the environment was meant for another node.
         address = Address(os.getpid(), _url(listener), (settings.token if idle is None else None) or home.token())
         writes = settings.switch("writes")
-        detects = {"embedder", "judge"} <= settings.models.keys()
-        cluster = join_cluster(log, Standing.of(writes=writes, served=idle is None, detects=detects))
+        cluster = join_cluster(log, Standing.of(writes=writes, served=idle is None, detects=settings.detects))
         means = Means(log, home, Models(settings.models), Endpoint.configured(settings), cluster, Webhooks(settings))
         node = Node(log_name, means, settings.count("open_books") or limits.OPEN_BOOKS, writes)
         app = App(node, Gate(settings, address.token, node.tokens, host))

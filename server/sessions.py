@@ -24,6 +24,7 @@ class Session:
     began: int = 0
     task: str = ""
     said: set[str] = field(default_factory=set)
+    asked: set[str] = field(default_factory=set)  # suspicions, of which the log hears a moment later
     paths: deque[str] = field(default_factory=lambda: deque(maxlen=20))
     delegated: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=50))
     unbriefed: bool = False  # it asked for a brief, and none has reached it

@@ -78,9 +78,12 @@ async def _tell(
         session.unbriefed = False
     session.said |= draft.said
     session.position = max(session.position or 0, draft.position)
-    book.readings.note(agent, draft.hits, draft.position)
+    book.readings.note(agent, [*draft.hits, *draft.asked], draft.position)
     book.readings.note_told(agent, [notice for _, notice in draft.notices])
     records = [Submission(owner, commands.Acknowledge(notice_id=notice.id)) for owner, notice in draft.notices]
+    if asked := tuple(suspicion.id for suspicion in draft.asked):
+        session.asked.update(asked)
+        records.append(Submission(agent, commands.NoteAsked(suspicions=asked)))
     if starting or draft.text or draft.new_conflicts or (query.said and query.shared_name):
         records.append(Submission(agent, commands.MoveCursor(name=cursor, after=draft.position)))
     remind = _reminds(session, query, draft.has_recorded)

@@ -1,48 +1,47 @@
-"""A write from its command to its receipt, and the same journey for a `check` that writes nothing."""
+"""A write from its command to its receipt."""
 
 import sqlite3
-from datetime import UTC, datetime
 
-import anyio
 from msgspec.structs import replace
 
 from minutebook import commands, limits
-from minutebook.broker.rules import Outcome, Submission, would_oppose
+from minutebook.broker.rules import Outcome, Submission
 from minutebook.errors import Error
-from minutebook.projections import conflicts, entries
+from minutebook.projections import conflicts, entries, oversight, suspicions
 from minutebook.projections.lens import Lens
-from minutebook.projections.models.host import ModelUnavailable
-from minutebook.projections.schema import STILL
-from minutebook.records import Checked, Conflict, Entry, Receipt
+from minutebook.records import Conflict, Entry, Receipt, Suspicion
 from minutebook.server.book import OpenBook
 from minutebook.server.scribe import Verdict
-from minutebook.workers.suspects import Suspect
 
 
 async def write_many(book: OpenBook, submissions: list[Submission]) -> list[Receipt | Error]:
     """The receipts show the conflicts that the rules found. The detector comes to these entries in its own time."""
     answers = await book.scribe.submit(submissions)
-    written = {place: answer for place, answer in enumerate(answers) if isinstance(answer, Outcome)}
-    disputed = {place: outcome for place, outcome in written.items() if outcome.disputed}
+    note = book.scribe.checking().note_on_write
+    receipts = [
+        _receipt(submission.command, answer, note) if isinstance(answer, Outcome) else answer
+        for submission, answer in zip(submissions, answers, strict=True)
+    ]
+    disputed = {
+        place: receipt
+        for place, (answer, receipt) in enumerate(zip(answers, receipts, strict=True))
+        if isinstance(answer, Outcome) and isinstance(receipt, Receipt) and answer.disputed
+    }
 
-    def look_up(db: sqlite3.Connection, position: int) -> dict[int, list[Conflict]]:
-        lenses = {
-            place: Lens(db, position, submissions[place].agent, outcome.seq) for place, outcome in disputed.items()
+    def look_up(db: sqlite3.Connection, position: int) -> dict[int, Receipt]:
+        return {
+            place: _with_disputes(Lens(db, position, submissions[place].agent, r.seq), submissions[place].command, r)
+            for place, r in disputed.items()
         }
-        return {place: _conflicts(lens, submissions[place].command, written[place]) for place, lens in lenses.items()}
 
     try:
-        found = await book.projector.read(look_up, max(o.seq for o in disputed.values())) if disputed else {}
+        found = await book.projector.read(look_up, max(r.seq for r in disputed.values())) if disputed else {}
     except Error as error:
         raise type(error)(f"the write is on record and in a conflict, which cannot be shown: {error}") from error
-    for place, shown in found.items():
-        book.readings.note(submissions[place].agent, shown, written[place].seq)
-    return [
-        Receipt(id=answer.id, seq=answer.seq, repeat=answer.repeat, conflicts=found.get(place, []))
-        if isinstance(answer, Outcome)
-        else answer
-        for place, answer in enumerate(answers)
-    ]
+    for place, receipt in found.items():
+        book.readings.note(submissions[place].agent, receipt, receipt.seq)
+        receipts[place] = receipt
+    return receipts
 
 
 async def write(book: OpenBook, submission: Submission) -> Receipt:
@@ -51,77 +50,60 @@ async def write(book: OpenBook, submission: Submission) -> Receipt:
     if isinstance(receipt, Error):
         raise receipt
     command = submission.command
-    if not isinstance(command, commands.Statement):
+    if not isinstance(command, commands.Statement) or receipt.checked:
         return receipt
     verdict = await book.scribe.examine(submission.agent, receipt.id, command.wait)
-    if not (verdict.checked or verdict.related):
+    if not (command.wait and verdict.checking):
         return receipt
+    receipt = replace(
+        receipt, checked=verdict.checked, note=None if verdict.checked else verdict.checking.note_on_write
+    )
     return await _with_verdict(book, submission.agent, receipt, verdict)
 
 
+def related(suspected: list[Entry], near: list[Entry], opposed: set[str]) -> list[Entry]:
+    """The entries to put to a writer as a question."""
+    distinct = {entry.id: entry for entry in (*suspected, *near) if entry.id not in opposed}
+    return list(distinct.values())[: limits.RELATED_ENTRIES]
+
+
+def _receipt(command: commands.Command, outcome: Outcome, note: str) -> Receipt:
+    is_episode = isinstance(command, commands.Remember) and command.kind == "episode"  # which never conflicts
+    rewords = isinstance(command, commands.Resolve) and bool(command.merge or command.narrow)
+    awaits_check = (isinstance(command, commands.Statement) or rewords) and not is_episode
+    return Receipt(
+        id=outcome.id, seq=outcome.seq, repeat=outcome.repeat, checked=is_episode, note=note if awaits_check else None
+    )
+
+
+def _with_disputes(lens: Lens, command: commands.Command, receipt: Receipt) -> Receipt:
+    """What the command was about, in any status; and the open conflicts of the entry that it left."""
+    if isinstance(command, commands.SuspicionCommand):
+        (suspicion,) = suspicions.load(lens, [command.suspicion_id])
+        became = conflicts.load(lens, filter(None, [suspicion.conflict]))
+        return replace(receipt, suspicions=[suspicion], conflicts=became)
+    ruled = conflicts.load(lens, [command.conflict_id]) if isinstance(command, commands.ConflictCommand) else []
+    if isinstance(command, commands.Ruling):
+        overturned, told, ended = oversight.effects_of_ruling(lens, command.conflict_id)
+        receipt = replace(receipt, overturned=overturned, told=told, ended=ended)
+    return replace(receipt, conflicts=ruled + [c for c in conflicts.of_entry(lens, receipt.id) if c not in ruled])
+
+
 async def _with_verdict(book: OpenBook, agent: str, receipt: Receipt, verdict: Verdict) -> Receipt:
-    def look_up(db: sqlite3.Connection, position: int) -> tuple[list[Conflict], list[Entry]]:
+    def look_up(db: sqlite3.Connection, position: int) -> tuple[list[Conflict], list[Suspicion], list[Entry]]:
         lens = Lens(db, position, agent, head)
-        return conflicts.of_entry(lens, receipt.id), entries.load(lens, verdict.related)
+        (entry,) = entries.load(lens, [receipt.id])
+        raised = suspicions.load(lens, entry.suspicions[: limits.RELATED_ENTRIES])
+        return conflicts.load(lens, entry.conflicts), raised, entries.load(lens, verdict.related)
 
     head = book.journal.head
-    present, near = await book.projector.read(look_up, head)
+    present, raised, near = await book.projector.read(look_up, head)
     fresh = [conflict for conflict in present if conflict not in receipt.conflicts]
     shown = list({conflict.id: conflict for conflict in (*receipt.conflicts, *fresh)}.values())
-    sides = {side.id for conflict in shown for side in conflict.entries}
-    related = _related(near, sides)
+    suspected = [side for suspicion in raised for side in suspicion.entries]
+    asked = related(suspected, near, {receipt.id, *(side.id for conflict in shown for side in conflict.entries)})
     book.readings.note(agent, fresh, head)
-    book.readings.note(agent, related, receipt.seq)
-    seq = max(
-        [receipt.seq, *(conflict.seq for conflict in fresh if conflict.id not in {c.id for c in receipt.conflicts})]
-    )
-    return replace(receipt, seq=seq, conflicts=shown, related=related, checked=verdict.checked)
-
-
-async def check(book: OpenBook, agent: str, command: commands.Check) -> Checked:
-    head = await book.journal.refresh()
-    ids, cleared = await book.writer.consult(lambda state: would_oppose(state, agent, command))
-    draft = _draft(agent, command)
-    suspects: list[Suspect] = []
-    checked = draft.kind == "episode"
-    with anyio.move_on_after(0 if checked else command.wait):
-        suspects = await book.detector.examiner.suspects(draft)
-        try:
-            async for reasons in book.detector.examiner.verdicts(draft, suspects, urgent=True):
-                ids += [other for other in reasons if other not in cleared]
-                checked = True
-        except ModelUnavailable:
-            checked = False
-    opposed = await book.read(lambda db, position: entries.load(Lens(db, position, agent), dict.fromkeys(ids)))
-    related = _related([suspect.entry for suspect in suspects if suspect.near], set(ids))
-    reply = Checked(entries=opposed, related=related, checked=checked)
-    book.readings.note(agent, reply, head)
-    return reply
-
-
-def _conflicts(lens: Lens, command: commands.Command, outcome: Outcome) -> list[Conflict]:
-    """The conflict that a command was about, in any status; and the open ones of the entry that it left."""
-    ruled = conflicts.load(lens, [command.conflict_id]) if isinstance(command, commands.ConflictCommand) else []
-    return ruled + [conflict for conflict in conflicts.of_entry(lens, outcome.id) if conflict not in ruled]
-
-
-def _related(near: list[Entry], opposed: set[str]) -> list[Entry]:
-    return [entry for entry in near if entry.id not in opposed][: limits.RELATED_ENTRIES]
-
-
-def _draft(agent: str, command: commands.Check) -> Entry:
-    """The entry that the command would write. It has no id, and comes after all others."""
-    return Entry(
-        id="",
-        seq=STILL,
-        at=datetime.now(UTC),
-        agent=agent,
-        kind=command.kind,
-        text=command.text,
-        status="active",
-        topic=command.topic,
-        private=command.private,
-        paths=list(command.paths),
-        valid_from=command.valid_from,
-        valid_until=command.valid_until,
-    )
+    book.readings.note(agent, asked, receipt.seq)
+    known = {conflict.id for conflict in receipt.conflicts}
+    seq = max([receipt.seq, *(c.seq for c in fresh if c.id not in known), *(suspicion.seq for suspicion in raised)])
+    return replace(receipt, seq=seq, conflicts=shown, suspicions=raised, related=asked)

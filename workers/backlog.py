@@ -1,33 +1,23 @@
-"""The entries that the detector has yet to check, worked through in the order of the log.
+"""The entries that the detector has yet to check. All are screened, and then the most suspect are judged first.
 
-The position is itself in the log, so no crash or failover leaves an entry unchecked.
+What has been checked is in the log, so no crash or failover passes an entry over. Entries that only an earlier
+version has checked come last.
 """
 
+import heapq
 import sqlite3
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import count, islice
 
-import anyio
-
+from minutebook import commands
 from minutebook.broker.log import Journal
-from minutebook.projections import entries
-from minutebook.projections.lens import Lens
+from minutebook.projections import checks, conflicts
 from minutebook.projections.projector import Projector
-from minutebook.projections.schema import STILL
-from minutebook.records import Entry
-from minutebook.workers.examiner import Examiner
+from minutebook.records import Progress
+from minutebook.workers.examiner import Case, Examiner
 
-_CHUNK = 250
-_BULK = 500  # a backlog longer than this is looked at in haste
-_QUEUE_FULL = 100  # open conflicts of the detector's; then the backlog waits for reviewers
-
-# The backlog may have the model judge this many pairs at a stretch, and earns more by time and by entries read.
-_ALLOWANCE, _EARNED_A_SECOND, _EARNED_AN_ENTRY = 200.0, 0.2, 0.01
-
-_UNCHECKED = "FROM entries WHERE seq > ? AND seq <= ? AND +kind != 'episode'"
-_OPEN_CONFLICTS = f"""
-SELECT count(*) FROM conflicts CROSS JOIN rulings ON rulings.conflict = conflicts.id AND until = {STILL}
-WHERE cause = 'detector' AND status = 'open' AND audience = 'book'
-"""
+_SCREENED, _JUDGED = 40, 4  # entries in one step, which takes about half a second
+_HELD = 5000  # cases that wait for the model; past this, screening waits too
 
 
 class Backlog:
@@ -36,77 +26,98 @@ class Backlog:
         journal: Journal,
         projector: Projector,
         examiner: Examiner,
-        flag: Callable[[Entry, dict[str, str]], Awaitable[None]],
-        save_position: Callable[[int], Awaitable[None]],
+        submit: Callable[[commands.Command], Awaitable[None]],
     ) -> None:
-        self.position: int | None = None  # None while another node has the backlog
-        self.paused_at = -1  # the head of the log when the queue was found full
-        self.unchecked = 0
+        self.unchecked = 0  # at the last look
+        self.attended: set[str] = set()  # entries whose writers are being served, and which are left alone here
         self._journal = journal
         self._projector = projector
         self._examiner = examiner
-        self._flag = flag
-        self._save_position = save_position
-        self._ahead: set[str] = set()  # entries past the position that are checked already
-        self._allowance, self._earned_until = _ALLOWANCE, anyio.current_time()
+        self._submit = submit
+        self._suspects: list[tuple[float, int, Case]] = []  # a heap
+        self._arrivals = count()
+        self._checked_to = -1  # no entry up to this event is unchecked
+        self._recheck_at = self._withdrawn_at = self._rechecked_at = 0  # the events at which a recheck was asked for
+        self._left = self._most_left = 0
 
     @property
-    def is_pressing(self) -> bool:
-        return self.unchecked > _CHUNK and self.paused_at < 0
+    def progress(self) -> Progress | None:
+        done = self._most_left - self._left
+        return Progress(done, self._most_left, "Checking for contradictions") if self._left else None
 
-    def covers(self, seq: int) -> bool:
-        return (self.position is not None and self.position >= seq) or self.paused_at >= seq
+    def covers(self, seq: int, again: bool = False) -> bool:
+        """Whether every entry up to an event has been checked; or if `again`, checked since that event."""
+        return self._checked_to >= seq and (not again or self._rechecked_at >= seq)
 
-    def holds(self, entry: Entry) -> bool:
-        return entry.id not in self._ahead and entry.seq > (self.position or 0)
+    @property
+    def is_rechecking(self) -> bool:
+        return self._rechecked_at < self._recheck_at
 
-    def strike_off(self, entry: Entry) -> None:
-        self._ahead.add(entry.id)
+    def recheck(self, seq: int) -> None:
+        """Treat all that was checked by an event as outdated."""
+        self._recheck_at = max(self._recheck_at, seq)
 
     def put_down(self) -> None:
-        self.position, self.unchecked = None, 0
-        self._ahead.clear()
+        """Another node has the backlog."""
+        self._suspects.clear()
+        self._checked_to, self._recheck_at = -1, self._rechecked_at
+        self.unchecked = self._left = self._most_left = 0
 
-    async def work(self, after: int, head: int) -> None:
-        """Check the next chunk of the entries between two events."""
-
-        def look(db: sqlite3.Connection, position: int) -> tuple[int, int, list[Entry]]:
-            (count,) = db.execute(f"SELECT count(*) {_UNCHECKED}", (after, head)).fetchone()
-            rows = db.execute(f"SELECT id, agent {_UNCHECKED} ORDER BY seq LIMIT {_CHUNK}", (after, head)).fetchall()
-            found = [entry for entry_id, agent in rows for entry in entries.load(Lens(db, position, agent), [entry_id])]
-            return count, db.execute(_OPEN_CONFLICTS).fetchone()[0] if count else 0, found
-
-        self.unchecked, queued, chunk = await self._projector.read(look, self._journal.head)
-        waiting = [entry for entry in chunk if entry.id not in self._ahead]
-        if waiting and queued >= _QUEUE_FULL:
-            self.paused_at = head
-            return
-        self.paused_at = -1
-        if waiting and not await self._check_many(waiting, head, room=_QUEUE_FULL - queued):
-            return
-        end = chunk[-1].seq if len(chunk) < self.unchecked else head
-        if chunk:
-            await self._save_position(end)
-        self.position, self.unchecked = end, self.unchecked - len(chunk)
-        self._ahead -= {entry.id for entry in chunk}
-
-    async def _check_many(self, waiting: list[Entry], head: int, room: int) -> bool:
-        """Judge the most suspect pairs, as far as the allowance goes. False if it must be done again."""
-        found = await self._examiner.suspects_of_many(waiting, head, hasty=self.unchecked > _BULK)
-        if found is None:
+    async def step(self) -> bool:
+        """Do the next piece of work. False if there is none."""
+        recheck_at = self._recheck_at
+        unchecked, outdated = await self._look(recheck_at)
+        self._suspects = [held for held in self._suspects if held[2].entry in unchecked]
+        heapq.heapify(self._suspects)
+        known = self.attended | {case.entry for *_, case in self._suspects}
+        unscreened = dict(islice(((e, since) for e, since in unchecked.items() if e not in known), _SCREENED))
+        if unscreened and len(self._suspects) < _HELD:
+            await self._screen(unscreened)
+        elif self._suspects:
+            await self._judge([heapq.heappop(self._suspects)[2] for _ in self._suspects[:_JUDGED]])
+        elif self._withdrawn_at < recheck_at:  # first, so that a withdrawn pair can then be questioned
+            await self._withdraw_unsupported()
+            self._withdrawn_at = recheck_at
+        elif outdated:
+            await self._judge(await self._examiner.open_cases(outdated, ask=False))
+        else:
+            self._rechecked_at = recheck_at
             return False
-        now = anyio.current_time()
-        earned = _EARNED_A_SECOND * (now - self._earned_until) + _EARNED_AN_ENTRY * len(waiting)
-        self._allowance, self._earned_until = min(self._allowance + earned, _ALLOWANCE), now
-        pairs = [(entry, suspect) for entry, suspects in found for suspect in self._examiner.worth_judging(suspects)]
-        for entry, suspect in sorted(pairs, key=lambda pair: -pair[1].suspicion):
-            is_new = not self._examiner.has_judged(entry, suspect)  # an old verdict may have failed to reach the log
-            if is_new and suspect.readable:
-                if self._allowance < 1:
-                    continue
-                self._allowance -= 1
-            reasons = await self._examiner.judge(entry, [suspect], urgent=False)
-            await self._flag(entry, reasons)
-            if is_new and (room := room - len(reasons)) <= 0:
-                return False
         return True
+
+    async def _look(self, recheck_at: int) -> tuple[dict[str, int], dict[str, int]]:
+        version, most = self._examiner.version, len(self._suspects) + len(self.attended) + _SCREENED
+
+        def look(db: sqlite3.Connection, position: int) -> tuple[dict[str, int], dict[str, int], int, int, int]:
+            again = checks.count_outdated(db, version, recheck_at) if self.is_rechecking else 0
+            found = checks.unchecked(db, most), checks.outdated(db, version, recheck_at, _JUDGED)
+            return *found, checks.count_unchecked(db), again, position
+
+        unchecked, outdated, self.unchecked, again, position = await self._projector.read(look, self._journal.head)
+        self._checked_to = min(unchecked.values(), default=position + 1) - 1
+        self._left = self.unchecked + again
+        self._most_left = max(self._most_left, self._left) if self._left else 0
+        return unchecked, outdated
+
+    async def _screen(self, waiting: dict[str, int]) -> None:
+        cases = await self._examiner.open_cases(waiting, ask=True)
+        await self._report(cases)
+        for case in cases:
+            if case.doubtful:
+                heapq.heappush(self._suspects, (-case.suspicion, next(self._arrivals), case))
+
+    async def _judge(self, cases: Sequence[Case]) -> None:
+        await self._examiner.decide(cases, urgent=False)
+        await self._report(cases)
+
+    async def _report(self, cases: Sequence[Case]) -> None:
+        flags = tuple(flag for case in cases for flag in case.flags)
+        checked = tuple(case.entry for case in cases if not case.doubtful)
+        if flags or checked:
+            await self._submit(commands.ReportChecks(detector=self._examiner.version, flags=flags, checked=checked))
+
+    async def _withdraw_unsupported(self) -> None:
+        pairs = await self._projector.read(lambda db, _: conflicts.untouched_pairs(db), self._journal.head)
+        for conflict_id, one, other in pairs:
+            if not await self._examiner.supports(one, other):
+                await self._submit(commands.WithdrawPair(conflict_id=conflict_id, pair=(one, other)))

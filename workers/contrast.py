@@ -6,7 +6,7 @@ The detector weighs these beside its model's opinion, and has only these for lan
 import math
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from minutebook.workers import families
 from minutebook.workers.quantities import Quantity
@@ -69,8 +69,7 @@ class Contrast:
     @property
     def names_rivals(self) -> bool:
         """Each names a member of one family, such as a database, that the other does not."""
-        old, new = self.old.families, self.new.families
-        return any(old[family] - new[family] and new[family] - old[family] for family in old.keys() & new.keys())
+        return families.name_rivals(self.old.claim_terms, self.new.claim_terms)
 
     @property
     def is_renumbered(self) -> bool:
@@ -188,6 +187,11 @@ class Contrast:
         )
         return (old[0], new[0]) if len(old) == len(new) == 1 else None
 
+    @property
+    def is_about_one_thing(self) -> bool:
+        """Surely enough for a reason to name two amounts and nothing else."""
+        return self._is_one_subject or self.old.frame == self.new.frame or self.overlap()["share_low"] >= 0.5
+
     @cached_property
     def _is_one_subject(self) -> bool:
         """The telling words of each claim are in the other sentence, where "time out" stands for "timeout"."""
@@ -215,6 +219,9 @@ class Contrast:
     def _ends_with(self, old: Quantity, new: Quantity) -> bool:
         """Whether a serial is the answer ("backups go to bucket-2") and not the subject."""
         return all(each.text.rstrip(" .").endswith(q.written) for each, q in ((self.old, old), (self.new, new)))
+
+
+contrast = lru_cache(maxsize=256)(Contrast)  # the search and the judge each look at a pair several times
 
 
 def _comparable(one: Quantity, other: Quantity) -> bool:

@@ -1,12 +1,12 @@
 """Checks each new entry of a book for contradictions, and submits what it finds as commands.
 
-A writer who is waiting is served at once, and then the latest writes. All else is left to the backlog. Checking an
-entry twice is harmless, as the rules pass over pairs that are known or dismissed.
+A writer who is waiting is served at once, and all else is left to the backlog. Checking an entry twice is harmless,
+as the rules pass over pairs that are known, cleared or dismissed.
 """
 
 import logging
-from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import anyio
@@ -18,34 +18,33 @@ from minutebook.projections import entries
 from minutebook.projections.lens import Lens
 from minutebook.projections.models.host import ModelUnavailable
 from minutebook.projections.projector import Projector
-from minutebook.records import Entry
 from minutebook.setback import Setback
 from minutebook.waiting import Signal
-from minutebook.workers import judging
 from minutebook.workers.backlog import Backlog
-from minutebook.workers.examiner import Examiner
+from minutebook.workers.examiner import Case, Examiner
 from minutebook.workers.second_judge import SecondJudge
-from minutebook.workers.suspects import Suspect
 
 logger = logging.getLogger(__name__)
 
-AGENT = "minutebook/detector"
-CURSOR = "checked"
-
-_WAITING_WRITERS = 24  # past this many, a check would come too late anyway
-_LATEST_WRITES = 20  # that did not wait, and still go ahead of the backlog
-_LINGER = 1.0  # seconds; the position is an event, so it is saved no more often than this
+_WAITING_WRITERS = 48  # past this many, a check would come too late anyway
+_AT_THE_MODEL = 2  # writers; the others keep their places here, where one who gives up has cost nothing
+_LINGER = 0.25  # seconds, for writes to gather into one step of the backlog
+_RETRY = 1.0
 
 
 @dataclass
 class Finding:
     """What a waiting writer learns. It fills in as the check goes on."""
 
-    related: list[Entry] = field(default_factory=list)
+    deadline: float
+    related: list[str] = field(default_factory=list)
     checked: bool = False
-    awaited: bool = True
-    flagging: bool = False
     answered: anyio.Event = field(default_factory=anyio.Event)
+    reporting: anyio.Lock = field(default_factory=anyio.Lock)
+
+    @property
+    def time_left(self) -> float:
+        return self.deadline - anyio.current_time()
 
 
 class Detector:
@@ -56,97 +55,109 @@ class Detector:
         examiner: Examiner,
         second_judge: SecondJudge | None,
         submit: Callable[[commands.Command], Awaitable[None]],
-        saved_position: Callable[[], Awaitable[int]],
         on_duty: Callable[[], bool],
     ) -> None:
         self.examiner = examiner
+        self.backlog = Backlog(journal, projector, examiner, submit)
         self._journal = journal
         self._projector = projector
         self._second_judge = second_judge
         self._submit = submit
-        self._saved_position = saved_position
         self._on_duty = on_duty  # of all the nodes that have the book open, one works through the backlog
-        self._backlog = Backlog(journal, projector, examiner, self._flag, self._save_position)
-        self._latest: deque[tuple[str, str]] = deque(maxlen=_LATEST_WRITES)
+        self._model_turn = anyio.Semaphore(_AT_THE_MODEL)
         self._under_way = 0
         self._hurry = anyio.Event()
         self._changed = Signal()
         self._send, self._receive = anyio.create_memory_object_stream[tuple[str, str, Finding]](_WAITING_WRITERS)
 
-    @property
-    def unchecked(self) -> int:
-        return self._backlog.unchecked
-
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._follow_log)
             if self._second_judge:
-                tasks.start_soon(self._second_judge.run, self._flag)
+                tasks.start_soon(self._second_judge.run, self._submit)
             async for agent, entry_id, finding in self._receive:
                 tasks.start_soon(self._attend, agent, entry_id, finding)
 
     async def check(self, agent: str, entry_id: str, wait: float) -> Finding:
-        """Check an entry that was just written, waiting so many seconds at most. The check goes on after that."""
-        finding = Finding()
-        if wait and self._under_way < _WAITING_WRITERS:
+        """Check an entry that was just written, for so many seconds at most. The backlog does what is left."""
+        finding = Finding(anyio.current_time() + wait)
+        if (wait or self._second_judge) and self._under_way < _WAITING_WRITERS:
             self._under_way += 1
+            self.backlog.attended.add(entry_id)
             self._send.send_nowait((agent, entry_id, finding))
             with anyio.move_on_after(wait):
                 await finding.answered.wait()
-            finding.awaited = False
-            if finding.flagging:  # the verdict says that this writer is told, so no notice would follow
-                await finding.answered.wait()
-        elif self.examiner.enabled:
-            self._latest.append((agent, entry_id))
+            async with finding.reporting:
+                pass  # a report under way says that this writer is told, so no notice would follow
         return finding
 
-    def covers(self, seq: int) -> bool:
+    def covers(self, seq: int, again: bool = False) -> bool:
         """Whether it has done all that it can, for now, with the entries up to an event."""
-        return self._backlog.covers(seq) or not self.examiner.ready
+        return self.backlog.covers(seq, again) or not self.examiner.ready
 
-    async def reach(self, seq: int) -> None:
-        """Only on duty does it ever get there."""
-        while await self.examiner.settled() and not self.covers(seq):
-            if self._on_duty():
-                self._hurry.set()
+    def has_work(self) -> bool:
+        """An earlier version's checks do not count: they are done again while the node happens to be up."""
+        return self.examiner.ready and (self.backlog.is_rechecking or not self.backlog.covers(self._journal.head))
+
+    async def reach(self, seq: int, again: bool = False) -> None:
+        """Wait until it `covers` an event. Only on duty does it ever get there."""
+        if again:
+            self.backlog.recheck(seq)
+        self._hurry.set()
+        while await self.examiner.settled() and not self.covers(seq, again):
             with anyio.move_on_after(0.5):  # to notice a model that fails meanwhile
                 await self._changed.wait()
 
     async def _attend(self, agent: str, entry_id: str, finding: Finding) -> None:
         try:
             await self._check_one(agent, entry_id, finding)
-        except ModelUnavailable:  # the receipt says that it is unchecked
-            if self.examiner.enabled:
-                self._latest.append((agent, entry_id))
         except Exception as fault:  # the backlog will meet this entry again
             logger.error("checking %s failed: %s", entry_id, fault, exc_info=not isinstance(fault, Error))
         finally:
             self._under_way -= 1
+            self.backlog.attended.discard(entry_id)
             finding.answered.set()
-            self._changed.give()
+            if not finding.checked:
+                self._hurry.set()
 
-    async def _check_one(self, agent: str, entry_id: str, finding: Finding | None = None) -> None:
+    async def _check_one(self, agent: str, entry_id: str, finding: Finding) -> None:
         head = self._journal.head
         (entry,) = await self._projector.read(lambda db, at: entries.load(Lens(db, at, agent), [entry_id]), head)
-        if finding and entry.kind == "episode":
-            finding.checked = True
+        finding.checked = entry.checked
         if entry.kind == "episode":
             return
-        suspects = await self.examiner.suspects(entry)
-        if finding:
-            finding.related = [suspect.entry for suspect in suspects if suspect.near]
-        if self._backlog.holds(entry):
-            async for reasons in self.examiner.verdicts(entry, suspects, urgent=finding is not None):
-                if finding:
-                    finding.flagging = finding.awaited and not finding.checked
-                await self._flag(entry, reasons, told=bool(finding and finding.flagging))
-                if finding:
-                    finding.checked = True
-                    finding.answered.set()
-            self._backlog.strike_off(entry)
-            self._ask_second_judge(entry, suspects)
-        if finding:
-            finding.checked = True
+        found, whole = await self.examiner.search(entry, finding.time_left / 2 if finding.time_left > 0 else _RETRY)
+        finding.related = [each.entry.id for each in found if each.near]
+        if entry.checked or not self.examiner.enabled:
+            return
+        case = self.examiner.open_case(entry, found, ask=True)
+        if case.doubtful:
+            await self._report(case, finding, done=False)  # what is plain at sight does not wait for the model
+            with suppress(ModelUnavailable):  # the receipt says that it is unchecked, and why
+                await self._decide_in_time(case, finding)
+        await self._report(case, finding, done=whole and not case.doubtful and not self.examiner.excuse())
+        if self._second_judge and not entry.private:
+            self._second_judge.offer(case, found)
+
+    async def _decide_in_time(self, case: Case, finding: Finding) -> None:
+        with anyio.CancelScope(deadline=finding.deadline) as waiting:
+            await self.examiner.await_model()
+            await self._model_turn.acquire()
+        if not waiting.cancelled_caught:
+            try:
+                await self.examiner.decide([case], urgent=True)
+            finally:
+                self._model_turn.release()
+
+    async def _report(self, case: Case, finding: Finding, done: bool) -> None:
+        if case.flags or done:
+            async with finding.reporting:
+                checked, told = (case.entry,) * done, finding.time_left > 0
+                version = self.examiner.version
+                await self._submit(
+                    commands.ReportChecks(detector=version, flags=case.flags, checked=checked, told=told)
+                )
+                finding.checked = done
 
     async def _follow_log(self) -> None:
         setback = Setback(logger, "the detector cannot go on", self._journal.partition.book)
@@ -157,45 +168,28 @@ class Detector:
                 setback.clear()
             except Exception as fault:  # noqa: BLE001
                 setback.note(fault)
-                await anyio.sleep(_LINGER)
-            self._changed.give()
+                await anyio.sleep(_RETRY)
 
     async def _step(self) -> None:
-        backlog = self._backlog
-        if not self._on_duty():
-            backlog.put_down()
-            await self._linger(_LINGER)
+        if not (self._on_duty() and self.examiner.ready):
+            self.backlog.put_down()
+            await anyio.sleep(_LINGER)
             return
-        if backlog.position is None:
-            backlog.position = await self._saved_position()
-            return
-        if not self._latest:
-            await self._journal.wait(max(backlog.position, backlog.paused_at))
-            await self._linger(0 if backlog.is_pressing else _LINGER)
-        if not self._on_duty():
-            return
-        head = self._journal.head
-        for _ in range(len(self._latest)):
-            await self._check_one(*self._latest.popleft())
-        with anyio.move_on_after(_LINGER):
-            while self._under_way:  # their entries are about to be struck off
-                await self._changed.wait()
-        await backlog.work(backlog.position, head)
+        head, self._hurry = self._journal.head, anyio.Event()
+        has_more = await self.backlog.step()
+        self._changed.give()
+        if not has_more:
+            await self._rest(head)
 
-    async def _linger(self, seconds: float) -> None:
-        with anyio.move_on_after(seconds):
+    async def _rest(self, head: int) -> None:
+        """Until the log has grown and writes have gathered, or someone is waiting."""
+
+        async def await_writes() -> None:
+            await self._journal.wait(head)
+            await anyio.sleep(_LINGER)
+            self._hurry.set()
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(await_writes)
             await self._hurry.wait()
-        self._hurry = anyio.Event()
-
-    async def _save_position(self, seq: int) -> None:
-        await self._submit(commands.MoveCursor(name=CURSOR, after=seq))
-
-    async def _flag(
-        self, entry: Entry, reasons: dict[str, str], told: bool = False, version: str = judging.VERSION
-    ) -> None:
-        if reasons:
-            await self._submit(commands.Flag(entry_id=entry.id, reasons=reasons, detector=version, told=told))
-
-    def _ask_second_judge(self, entry: Entry, suspects: list[Suspect]) -> None:
-        if self._second_judge and not entry.private:
-            self._second_judge.offer(entry, [s for s in suspects if s.near and self.examiner.passed_over(entry, s)])
+            tasks.cancel_scope.cancel()

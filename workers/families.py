@@ -76,6 +76,23 @@ def named(terms: Iterable[str]) -> dict[int, set[str]]:
     return dict(found)
 
 
+def name_rivals(one: Iterable[str], other: Iterable[str]) -> bool:
+    """Whether each of two texts, given as its terms, names a member of one family that the other does not."""
+    ours, theirs = named(one), named(other)
+    return any(
+        ours[family] - theirs[family] and theirs[family] - ours[family] for family in ours.keys() & theirs.keys()
+    )
+
+
+def names_another(old: Iterable[str], new: Iterable[str]) -> bool:
+    """As `name_rivals`, though the new text may name the old one's choice too, as in "moved from X to Y"."""
+    ours, theirs = named(old), named(new)
+    others = (
+        (member, other) for f in ours.keys() & theirs.keys() for member in ours[f] for other in theirs[f] - ours[f]
+    )
+    return any(are_rivals(*pair) or pair[0] not in theirs[_FAMILY_OF[pair[0]]] for pair in others)
+
+
 def kin(terms: Iterable[str]) -> set[str]:
     """Every member of the families that these terms name."""
     return {member for family in named(terms) for member in _MEMBERS[family]}

@@ -5,9 +5,10 @@ as if they had different subjects.
 """
 
 import re
+from functools import lru_cache
 
 from minutebook.records import Entry
-from minutebook.workers.sentences import sentence
+from minutebook.workers.sentences import WORD, sentence
 
 _HEADINGS = re.compile(r"([^\n:.]{1,200}):\s")
 _ARRANGING = re.compile(
@@ -16,6 +17,18 @@ _ARRANGING = re.compile(
     r"|workflow)\b\W*)+",
     re.IGNORECASE,
 )
+_TOOL = re.compile(r"(?:claude|codex|copilot|cursor|gemini|windsurf|cline|agents?)(?:\.md)?")
+
+
+def are_one_rule(one: str, other: str) -> bool:
+    """Whether two imported rules differ only in their headings, their markup, or the tool that they address."""
+    return _wording(one) == _wording(other)
+
+
+@lru_cache(maxsize=1024)
+def _wording(rule: str) -> tuple[str, ...]:
+    body = rule[found.end() :] if (found := _HEADINGS.match(rule)) else rule
+    return tuple(word for word in WORD.findall(body.casefold()) if not _TOOL.fullmatch(word))
 
 
 def without_idle_headings(text: str, entry: Entry, other: Entry) -> str:

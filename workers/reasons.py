@@ -1,41 +1,44 @@
-"""What differs between two sentences that contradict each other, in a few words for a person."""
+"""What differs between two passages that may contradict each other, in a few words for a person."""
 
-from minutebook.workers.contrast import Contrast
-from minutebook.workers.sentences import NEGATION, REASON, WORD, Sentence, stems
+import re
+import textwrap
 
+from minutebook.workers import families
+from minutebook.workers.contrast import Contrast, contrast
+from minutebook.workers.sentences import sentence, stems
 
-def difference(contrast: Contrast) -> str:
-    """The older entry's side comes first."""
-    if contrast.clash:
-        return f"{contrast.clash[0].written} against {contrast.clash[1].written}"
-    if contrast.old.negated != contrast.new.negated:
-        denial = contrast.old if contrast.old.negated else contrast.new
-        start = next(NEGATION.finditer(denial.text)).start()
-        phrase = REASON.split(denial.text[denial.text.rfind(" ", 0, start) + 1 :])[0]
-        return f'One entry says "{_short(phrase)}", and the other goes against that'
-    if len(contrast.edits) == 1 and not (contrast.edits[0].old and contrast.edits[0].new):
-        return f'They differ in that only one says "{_short(contrast.edits[0].old or contrast.edits[0].new)}"'
-    old, new = contrast.rival_names() or (
-        _own_words(contrast.old, contrast.new),
-        _own_words(contrast.new, contrast.old),
-    )
-    return f'"{_short(old)}" against "{_short(new)}"'
+_HEADINGS = re.compile(r"[^\n:]{1,200} > [^\n:]{1,100}:\s+")
+_CLAUSE_END = re.compile(
+    r"(?<=[a-z\d`)])(?<!\b\w\.\w)[.!?;]\s+|[\u3002\uff1b\n]|\s[-\u2013\u2014]+\s"
+    r"|,? (?:so that|because) |, (?:but|so|since) "
+)
+_CLAUSES, _LEAST_WORDS, _NAME_WORDS = 8, 3, 2
+_QUOTED = 120  # characters
 
 
-def _own_words(own: Sentence, other: Sentence) -> str:
-    """The longest run of a sentence's claim that has no telling word in common with the other."""
-    runs: list[list[str]] = [[]]
-    for token in WORD.findall(REASON.split(own.text, maxsplit=1)[0]):
-        if (telling := set(stems(token))) and telling <= set(other.content):
-            runs.append([])
-        elif runs[-1] or telling:
-            runs[-1].append(token)
-    best = max(reversed(runs), key=lambda run: sum(bool(stems(token)) for token in run))
-    while best and not stems(best[-1]):
-        best.pop()
-    return " ".join(best) or own.text
+def difference(whole: Contrast) -> str:
+    """Two amounts or two names, if that is all there is to it; else the clauses that meet. The older comes first."""
+    parts = (contrast(old, new) for old in _clauses(whole.old.text) for new in _clauses(whole.new.text))
+    meeting = max(parts, key=_in_common)
+    if meeting.clash and meeting.is_about_one_thing:
+        return f"{meeting.clash[0].written} against {meeting.clash[1].written}"
+    swapped = [word for edit in meeting.edits for word in (edit.old, edit.new)]
+    if len(swapped) == 2 and all(stems(word) and len(word.split()) <= _NAME_WORDS for word in swapped):
+        return f'"{_short(swapped[0])}" against "{_short(swapped[1])}"'
+    return f'"{_short(meeting.old.text)}" against "{_short(meeting.new.text)}"'
 
 
-def _short(phrase: str, words: int = 8) -> str:
-    parts = phrase.strip(" .。").split()
-    return " ".join(parts[:words])[:120] + ("…" if len(parts) > words else "")
+def _clauses(text: str) -> list[str]:
+    body = text[found.end() :] if (found := _HEADINGS.match(text)) else text
+    clauses = [part.strip(" .-") for part in _CLAUSE_END.split(body.replace("**", ""))]
+    return [part for part in clauses if len(sentence(part).tokens) >= _LEAST_WORDS][:_CLAUSES] or [text]
+
+
+def _in_common(pair: Contrast) -> float:
+    rivals = families.name_rivals(pair.old.claim_terms, pair.new.claim_terms)
+    return len(set(pair.old.content) & set(pair.new.content)) + 1.5 * rivals + bool(pair.clash)
+
+
+def _short(phrase: str) -> str:
+    lines = textwrap.wrap(phrase, _QUOTED, break_on_hyphens=False)
+    return "".join(lines[:1]) + "…" * (len(lines) > 1)

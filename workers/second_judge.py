@@ -14,11 +14,14 @@ from dataclasses import dataclass
 import anyio
 import msgspec
 
+from minutebook.commands import Command, Flag, ReportChecks
 from minutebook.errors import Error, Invalid
-from minutebook.records import Entry
 from minutebook.settings import Settings
+from minutebook.workers.candidates import Candidate
+from minutebook.workers.contrast import contrast
+from minutebook.workers.examiner import Case
+from minutebook.workers.judge import Pair
 from minutebook.workers.reasons import difference
-from minutebook.workers.suspects import Suspect
 
 logger = logging.getLogger(__name__)
 
@@ -71,27 +74,33 @@ class _Opinion(msgspec.Struct):
 class SecondJudge:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._send, self._receive = anyio.create_memory_object_stream[tuple[Entry, Suspect]](_WAITING)
+        self._send, self._receive = anyio.create_memory_object_stream[tuple[str, str, Pair]](_WAITING)
 
-    def offer(self, entry: Entry, suspects: list[Suspect]) -> None:
+    def offer(self, case: Case, found: list[Candidate]) -> None:
+        """It is asked about the nearest entries with which the local judge opened no conflict."""
+        opposed = {flag.other for flag in case.flags if flag.certain}
+        near = [
+            each for each in found if each.near and each.open and not each.one_file and each.entry.id not in opposed
+        ]
         try:
-            for suspect in suspects[:_PAIRS_AN_ENTRY]:
-                self._send.send_nowait((entry, suspect))
+            for each in near[:_PAIRS_AN_ENTRY]:
+                self._send.send_nowait((case.entry, each.entry.id, each.pair))
         except anyio.WouldBlock:
-            logger.warning("the second judge is too far behind to be asked about %s", entry.id)
+            logger.warning("the second judge is too far behind to be asked about %s", case.entry)
 
-    async def run(self, flag: Callable[[Entry, dict[str, str], bool, str], Awaitable[None]]) -> None:
-        async for entry, suspect in self._receive:
+    async def run(self, submit: Callable[[Command], Awaitable[None]]) -> None:
+        async for entry, other, pair in self._receive:
             try:
-                opinion = await anyio.to_thread.run_sync(self._ask, suspect, abandon_on_cancel=True)
+                opinion = await anyio.to_thread.run_sync(self._ask, pair, abandon_on_cancel=True)
                 if opinion.conflict:
-                    reason = " ".join((opinion.reason or "").split())[:300] or difference(suspect.contrast)
-                    await flag(entry, {suspect.entry.id: reason}, False, f"llm:{self._endpoint.model}")
+                    reason = " ".join((opinion.reason or "").split())[:300] or difference(contrast(pair.old, pair.new))
+                    flag = Flag(entry=entry, other=other, reason=reason, certain=True)
+                    await submit(ReportChecks(detector=f"llm:{self._endpoint.model}", flags=(flag,)))
             except (OSError, ValueError, http.client.HTTPException, msgspec.DecodeError, Error) as fault:
-                logger.warning("the second judge gave no opinion on %s and %s: %s", entry.id, suspect.entry.id, fault)
+                logger.warning("the second judge gave no opinion on %s and %s: %s", entry, other, fault)
 
-    def _ask(self, suspect: Suspect) -> _Opinion:
-        notes = {"earlier": suspect.contrast.old.text, "later": suspect.contrast.new.text}
+    def _ask(self, pair: Pair) -> _Opinion:
+        notes = {"earlier": pair.old, "later": pair.new}
         messages = [
             {"role": "system", "content": _INSTRUCTIONS},
             {"role": "user", "content": msgspec.json.encode(notes).decode()},

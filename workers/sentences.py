@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from minutebook.projections.search.terms import STOP_WORDS, terms
-from minutebook.workers import families, quantities
+from minutebook.workers import quantities
 
 WORD = re.compile(
     r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[^\W\u3040-\u9fff]+(?:['\u2019./+#-]+[^\W\u3040-\u9fff]+)*[+#]*"
@@ -56,8 +56,8 @@ class Sentence:
         self.subject = set(stems(quantities.find(claim)[1]))
         self.negated = len(NEGATION.findall(claim)) % 2 == 1
         self.names = {token.casefold() for token in self.tokens[1:] if token != token.lower() and token[0].isalpha()}
-        self.families = families.named(terms(claim))
-        self.scopes = {_SCOPE_OF[term] for term in terms(claim) if term in _SCOPE_OF}
+        self.claim_terms = terms(claim)
+        self.scopes = {_SCOPE_OF[term] for term in self.claim_terms if term in _SCOPE_OF}
         self.scopes |= {(-1, name) for name in _NAMED_SCOPE.findall(claim)}
 
 

@@ -43,6 +43,10 @@ class NatsCluster(Cluster):
     def nodes(self) -> list[str]:
         return sorted([self.node, *self._leases.others])
 
+    @property
+    def detects(self) -> bool:
+        return self._leases.detects
+
     def holder(self, book: str) -> str | None:
         return self._leases.holder(book)
 

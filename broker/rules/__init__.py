@@ -13,16 +13,26 @@ import msgspec
 from msgspec.structs import replace
 
 from minutebook import commands
-from minutebook.broker.rules import bookkeeping, curating, entries, erasing, freshness, settling
+from minutebook.broker.rules import bookkeeping, curating, entries, erasing, freshness, reopening, settling, suspicions
 from minutebook.broker.rules.draft import Draft
 from minutebook.broker.rules.evolve import evolve
 from minutebook.broker.rules.state import CURSORS, KEYS, State, digest, owned
 from minutebook.commands import Command
 from minutebook.errors import KeyReused
-from minutebook.events import Change
+from minutebook.events import Change, ConflictResolved, EntrySuperseded, audiences
 from minutebook.screening import redacted, screened
 
-__all__ = ["COMMANDS", "Outcome", "Submission", "cursor_of", "decide", "evolve", "outcome_of", "would_oppose"]
+__all__ = [
+    "COMMANDS",
+    "Outcome",
+    "Submission",
+    "cursor_of",
+    "decide",
+    "evolve",
+    "outcome_of",
+    "would_oppose",
+    "would_overturn",
+]
 
 
 class Submission(msgspec.Struct, frozen=True):
@@ -39,7 +49,7 @@ class Outcome(msgspec.Struct, frozen=True):
     id: str
     seq: int
     repeat: bool = False
-    disputed: bool = False  # its receipt has a conflict to show
+    disputed: bool = False  # its receipt has a conflict or a suspicion to show
 
 
 _RULES: dict[type[Command], Callable[[Draft, Any], str | None]] = {
@@ -51,7 +61,7 @@ _RULES: dict[type[Command], Callable[[Draft, Any], str | None]] = {
     commands.Pin: entries.pin,
     commands.Resolve: settling.resolve,
     commands.Concede: settling.concede,
-    commands.Reopen: settling.reopen,
+    commands.Reopen: reopening.reopen,
     commands.AddComment: settling.comment,
     commands.Archive: curating.archive,
     commands.Restore: curating.restore,
@@ -73,12 +83,17 @@ _RULES: dict[type[Command], Callable[[Draft, Any], str | None]] = {
     commands.MoveCursor: bookkeeping.move_cursor,
     commands.NoteShown: bookkeeping.note_shown,
     commands.Acknowledge: bookkeeping.acknowledge,
-    commands.Flag: bookkeeping.flag,
+    commands.ReportChecks: suspicions.report_checks,
+    commands.WithdrawPair: suspicions.withdraw_pair,
+    commands.Confirm: suspicions.confirm,
+    commands.Clear: suspicions.clear,
+    commands.ReopenSuspicion: suspicions.reopen,
+    commands.NoteAsked: suspicions.note_asked,
 }
 COMMANDS = {command.__name__: command for command in _RULES}
-_OPEN_TO_READERS = commands.MoveCursor | commands.NoteShown | commands.Acknowledge
+_OPEN_TO_READERS = commands.MoveCursor | commands.NoteShown | commands.NoteAsked | commands.Acknowledge
 _UNSCREENED = commands.NoteShown | commands.KeepWebhook  # one has no text, and the other is meant to hold a secret
-_QUOTING = commands.Flag | commands.Promote  # they quote the book, and have nobody to refuse
+_QUOTING = commands.ReportChecks | commands.Promote  # they quote the book, and have nobody to refuse
 _INCIDENTAL = ("wait", "commit", "uncommitted", "branch", "unmerged", "secret")  # a retry can differ in these
 
 
@@ -100,6 +115,7 @@ def decide(state: State, submission: Submission, now: datetime) -> Change | None
     if command is not given and state.settings.secrets == "refuse" and not isinstance(command, _QUOTING):
         screened(given, redact=False)
     result = _RULES[type(command)](draft, command)
+    suspicions.close_answered(draft)
     return draft.finish(key=key, digest=content, result=result)
 
 
@@ -109,7 +125,7 @@ def outcome_of(state: State, submission: Submission) -> Outcome:
     used = state.get(KEYS, owned(submission.agent, digest(key))) if key else None
     if used is None:
         return Outcome(getattr(submission.command, "entry_id", ""), state.clock.seq)
-    disputed = isinstance(submission.command, commands.ConflictCommand) or used.disputed
+    disputed = isinstance(submission.command, commands.ConflictCommand | commands.SuspicionCommand) or used.disputed
     repeat = used.repeat and not isinstance(submission.command, commands.Endorse)
     return Outcome(used.result, used.seq, repeat, disputed)
 
@@ -122,7 +138,17 @@ def would_oppose(state: State, agent: str, command: commands.Remember) -> tuple[
     """The entries that this one would be in conflict with; and, if it is a repeat, those it was cleared of."""
     draft = Draft(state, agent, state.clock.at)
     entry = draft.entry(entries.remember(draft, command))
-    return draft.opponents(entry), set(entry.dismissed)
+    return list(draft.opponents(entry)), {*entry.dismissed, *entry.cleared}
+
+
+def would_overturn(state: State, submission: Submission, now: datetime) -> tuple[dict[str, str | None], list[str]]:
+    """The entries that a ruling would supersede, each with its successor; and the conflicts that it would close."""
+    change = decide(state, replace(submission, command=replace(submission.command, key=None)), now)
+    seen = [event for event in (change.events if change else ()) if event.audience in audiences(submission.agent)]
+    return (
+        {event.entry: event.by for event in seen if isinstance(event, EntrySuperseded)},
+        [event.conflict for event in seen if isinstance(event, ConflictResolved)],
+    )
 
 
 def _digest(command: Command) -> str:

@@ -1,13 +1,11 @@
-"""The rules for what the node puts on record by itself: positions, readings, acknowledgements and verdicts."""
+"""The rules for what the node puts on record by itself: positions, readings and acknowledgements."""
 
 from datetime import timedelta
 
 from minutebook import commands, events
 from minutebook.broker.rules.draft import Draft
-from minutebook.broker.rules.opposition import can_oppose, oppose
 from minutebook.broker.rules.state import CURSORS, SHOWN, owned
-from minutebook.events import BOOK, NODE
-from minutebook.periods import overlap
+from minutebook.events import NODE
 
 _READING_LASTS = timedelta(weeks=1)  # reading an entry again within this time adds nothing to the log
 
@@ -29,14 +27,3 @@ def note_shown(draft: Draft, command: commands.NoteShown) -> None:
 
 def acknowledge(draft: Draft, command: commands.Acknowledge) -> None:
     draft.emit(events.NoticeAcknowledged(audience=NODE, notice=command.notice_id))
-
-
-def flag(draft: Draft, command: commands.Flag) -> None:
-    """A verdict was reached on views that may be behind, so whatever no longer applies is passed over."""
-    entry = draft.state.entry(command.entry_id)
-    told = entry.agent if command.told else None
-    for rival_id, reason in command.reasons.items():
-        rival = draft.state.entry(rival_id)
-        comparable = rival.audience in (BOOK, entry.audience) and can_oppose(entry, rival) and overlap(entry, rival)
-        if entry.live and rival.live and comparable:
-            oppose(draft, entry, [rival], "detector", reason, detector=command.detector, told=told)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from minutebook import events, limits
 from minutebook.broker.rules.evolve import apply
-from minutebook.broker.rules.state import CONFLICTS, ENTRIES, ConflictRow, EntryRow, State
+from minutebook.broker.rules.state import CONFLICTS, ENTRIES, SUSPICIONS, ConflictRow, EntryRow, State, SuspicionRow
 from minutebook.errors import Forbidden, NotFound, Stale, TooLarge
 from minutebook.events import AnyEvent, Change
 from minutebook.records import ROLES
@@ -21,11 +21,11 @@ class Draft:
         self.role = role
         self.at = max(now, clock.at + timedelta(microseconds=1))  # so that a time names one change
         self._first = clock.seq + 1
-        self._events: list[AnyEvent] = []
+        self.events: list[AnyEvent] = []
 
     def emit(self, event: AnyEvent) -> None:
         apply(self.state, event, self._next_seq, self.at, self.agent)
-        self._events.append(event)
+        self.events.append(event)
 
     def new_id(self, prefix: str) -> str:
         """For what the next event creates. The letters make a mistyped id, or one of another book, miss."""
@@ -40,7 +40,7 @@ class Draft:
             refusal = f"only {'an' if role == 'admin' else 'a'} {role} may {to}, and {self.agent} acts as a {self.role}"
             raise Forbidden(f"{refusal}. {instead}" if instead else refusal)
 
-    def sees(self, row: EntryRow | ConflictRow) -> bool:
+    def sees(self, row: EntryRow | ConflictRow | SuspicionRow) -> bool:
         return row.audience in events.audiences(self.agent)
 
     def entry(self, entry_id: str) -> EntryRow:
@@ -62,10 +62,12 @@ class Draft:
             return conflict
         raise NotFound(f"there is no conflict {conflict_id} in this book")
 
-    def conflicts_of(self, entry: EntryRow) -> list[ConflictRow]:
-        return list(filter(self.sees, map(self.state.conflict, self.state.entry(entry.id).conflicts)))
+    def suspicion(self, suspicion_id: str) -> SuspicionRow:
+        if (suspicion := self.state.get(SUSPICIONS, suspicion_id)) and self.sees(suspicion):
+            return suspicion
+        raise NotFound(f"there is no suspicion {suspicion_id} in this book")
 
-    def opponents(self, entry: EntryRow) -> list[str]:
+    def opponents(self, entry: EntryRow) -> dict[str, str]:
         return self.state.opponents(entry.id, events.audiences(self.agent))
 
     def successor(self, entry_id: str) -> EntryRow | None:
@@ -76,7 +78,7 @@ class Draft:
         return entry if entry.live else None
 
     def finish(self, key: str | None, digest: str | None, result: str | None) -> Change | None:
-        for event in self._events:
+        for event in self.events:
             if (
                 isinstance(event, events.Opposition)
                 and len(self.state.conflict(event.conflict).sides) > limits.CONFLICT_SIDES
@@ -85,7 +87,7 @@ class Draft:
                     f"this would give a conflict more than {limits.CONFLICT_SIDES} sides. Settle it first; "
                     "for a running record, use the kind 'episode'"
                 )
-        if not self._events:
+        if not self.events:
             return None
         return Change(
             seq=self._first,
@@ -94,9 +96,9 @@ class Draft:
             key=key,
             digest=digest,
             result=result,
-            events=tuple(self._events),
+            events=tuple(self.events),
         )
 
     @property
     def _next_seq(self) -> int:
-        return self._first + len(self._events)
+        return self._first + len(self.events)

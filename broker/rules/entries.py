@@ -6,9 +6,10 @@ from minutebook import commands, events, limits
 from minutebook.broker.rules.draft import Draft
 from minutebook.broker.rules.evolve import row_of
 from minutebook.broker.rules.opposition import (
-    agree,
     audience_of,
     can_oppose,
+    differ,
+    inherit_opponents,
     on_topic,
     oppose,
     oppose_on_topic,
@@ -17,7 +18,6 @@ from minutebook.broker.rules.opposition import (
 from minutebook.broker.rules.state import ON_TOPIC, PINNED, WITH_TEXT, EntryRow, owned
 from minutebook.errors import Invalid, Stale, TooLarge
 from minutebook.events import BOOK, Cause, Words
-from minutebook.periods import overlap
 
 
 def remember(draft: Draft, command: commands.Remember) -> str:
@@ -51,11 +51,11 @@ def supersede(draft: Draft, command: commands.Supersede) -> str:
         _dispute(draft, new, old, "supersession", command.why or _protection(old), always=command.by is not None)
         return new.id
     if old.live:
-        _inherit_opponents(draft, old, new)
+        inherit_opponents(draft, old, new)
         _replace(draft, [old], new, command.why)
         return new.id
     heirs = filter(None, map(draft.successor, (old.id, *old.latecomers)))
-    rivals = [heir for heir in heirs if _differs(heir, new) and audience_of(heir, new) == old.audience]
+    rivals = [heir for heir in heirs if differ(heir, new) and audience_of(heir, new) == old.audience]
     if not oppose(draft, new, rivals, "supersession", replacing=old.id) and command.by:
         raise Stale(f"entry {old.id} was already superseded by {old.superseded_by}")
     oppose_on_topic(draft, new)
@@ -216,7 +216,7 @@ def _dispute(draft: Draft, new: EntryRow, disputed: EntryRow, cause: Cause, why:
     if conflict := new.dismissed.get(disputed.id):
         raise Stale(f"{new.id} and {disputed.id} were found not to conflict. To dispute that, reopen {conflict}")
     if not oppose(draft, new, [disputed], cause, why) and always:
-        known = next(c for c in draft.conflicts_of(new) if disputed.id in c.sides[new.id])
+        known = draft.state.conflict(draft.opponents(new)[disputed.id])
         words = Words(why=why or f"{new.id} contradicts {disputed.id}")
         draft.emit(events.ConflictCommented(audience=known.audience, conflict=known.id, words=words))
     oppose_on_topic(draft, new)
@@ -230,18 +230,6 @@ def _is_protected(draft: Draft, old: EntryRow) -> bool:
 
 def _protection(old: EntryRow) -> str:
     return f"It was written to replace {old.id}, which is {'pinned' if old.pinned else 'contested'}"
-
-
-def _differs(one: EntryRow, other: EntryRow) -> bool:
-    return one.id != other.id and can_oppose(one, other) and not agree(one, other)
-
-
-def _inherit_opponents(draft: Draft, old: EntryRow, new: EntryRow) -> None:
-    """Rewording a side does not end a dispute. Giving way to the other side does."""
-    opponents = draft.state.opponents(old.id, (old.audience,))
-    if new.id not in opponents and new.audience == old.audience:
-        rivals = [other for other in map(draft.state.entry, opponents) if _differs(other, new) and overlap(other, new)]
-        oppose(draft, new, rivals, "supersession")
 
 
 def _replace(draft: Draft, outdated: list[EntryRow], new: EntryRow, why: str | None = None) -> None:

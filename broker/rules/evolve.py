@@ -1,14 +1,14 @@
 """How each event changes the rules' state."""
 
 from datetime import datetime
-from typing import Any, assert_never
+from typing import assert_never
 
 from msgspec.structs import replace
 
 from minutebook import checks, events, limits
+from minutebook.broker.rules.evolve_conflicts import apply_to_conflict, apply_to_suspicion
 from minutebook.broker.rules.state import (
     CLOCK,
-    CONFLICTS,
     CURSORS,
     ENTRIES,
     KEYS,
@@ -19,7 +19,6 @@ from minutebook.broker.rules.state import (
     WEBHOOK,
     WITH_TEXT,
     Clock,
-    ConflictRow,
     EntryRow,
     KeyRow,
     State,
@@ -27,7 +26,7 @@ from minutebook.broker.rules.state import (
     digest,
     owned,
 )
-from minutebook.events import AnyEvent, Change, Oppositions
+from minutebook.events import AnyEvent, Change
 
 
 def evolve(state: State, change: Change) -> None:
@@ -64,17 +63,20 @@ def apply(state: State, event: AnyEvent, seq: int, at: datetime, agent: str) -> 
                 state.amend(entry.id, stale=stale, review_by=review_by, commit=event.commit or entry.commit)
         case events.EntrySuperseded():
             entry = state.entry(event.entry)
-            opposed = tuple(state.opponents(entry.id, (entry.audience,))) if event.conflict else ()
+            opposed = state.opponents(entry.id, (entry.audience,)) if event.conflict else {}
             ended = replace(entry, status="superseded", superseded_by=event.by)
             _end(state, replace(ended, lost_in=event.conflict, opposed=opposed, merged=event.merged))
             if (heir := state.entry(event.by)).unmerged and not (event.conflict or event.merged):
                 state.amend(heir.id, replaced=(*heir.replaced, entry.id))
         case events.EntryRetracted():
             entry = state.entry(event.entry)
-            _end(state, replace(entry, status="retracted", superseded_by=None, lost_in=None, opposed=()))
+            _end(state, replace(entry, status="retracted", superseded_by=None, lost_in=None, opposed={}))
         case events.EntryRestored():
             entry = state.entry(event.entry)
-            _enliven(state, replace(entry, status="live", superseded_by=None, lost_in=None, opposed=(), merged=False))
+            _enliven(state, replace(entry, status="live", superseded_by=None, lost_in=None, opposed={}, merged=False))
+            for other, conflict_id in entry.opposed.items():
+                if (fallen := state.entry(other)).lost_in:  # if that is restored too, the two oppose again
+                    state.amend(other, opposed=fallen.opposed | {entry.id: conflict_id})
         case events.EntryPinned() | events.EntryUnpinned():
             pinned = isinstance(event, events.EntryPinned)
             state.amend(event.entry, pinned=pinned)
@@ -84,7 +86,7 @@ def apply(state: State, event: AnyEvent, seq: int, at: datetime, agent: str) -> 
         case events.EntryArchived():
             _end(state, replace(state.entry(event.entry), status="archived"))
         case events.EntryErased():  # it keeps its successor, so that a chain through it holds
-            _end(state, replace(state.entry(event.entry), status="erased", lost_in=None, opposed=(), merged=False))
+            _end(state, replace(state.entry(event.entry), status="erased", lost_in=None, opposed={}, merged=False))
         case events.EntryStale():
             state.amend(event.entry, stale=(*state.entry(event.entry).stale, event.cause))
         case events.EntryMoved():
@@ -105,43 +107,18 @@ def apply(state: State, event: AnyEvent, seq: int, at: datetime, agent: str) -> 
         case events.BookConfigured():
             chosen = {"secrets": event.secrets, "curator": event.curator}
             state.put(SETTINGS, "", replace(state.settings, **{k: v for k, v in chosen.items() if v is not None}))
-        case events.ConflictOpened() | events.ConflictJoined():
-            conflict = state.get(CONFLICTS, event.conflict) or ConflictRow(event.conflict, event.audience)
-            _reshape(state, conflict, _with(conflict.sides, event.opposes), reshaped=seq)
-            if event.replacing:
-                replaced = state.entry(event.replacing)
-                state.put(ENTRIES, replaced.id, replace(replaced, latecomers=(*replaced.latecomers, *event.opposes)))
-        case events.ConflictNarrowed():
-            conflict = state.conflict(event.conflict)
-            if event.dismissed:
-                _mark_dismissed(state, {event.dismissed[0]: event.dismissed[1:]}, conflict.id)
-            ruled = event.kept or event.dismissed
-            sides = without(conflict.sides, event.left, event.dismissed)
-            _reshape(state, conflict, sides, reshaped=seq if ruled else conflict.reshaped)
-        case events.ConflictResolved():
-            conflict = state.conflict(event.conflict)
-            if event.how == "narrow":
-                _mark_dismissed(state, _reconciled(state, conflict, event.made), conflict.id)
-            made = (event.kept,) if event.kept and event.how == "merge" else event.made
-            for entry_id in made:  # its reason is the ruling's
-                state.amend(entry_id, was_in=(*state.entry(entry_id).was_in, conflict.id))
-            settled_by = None if event.how == "lapse" else agent
-            _reshape(state, conflict, {}, status="resolved", settled_by=settled_by, made=made)
-        case events.ConflictDismissed():
-            conflict = state.conflict(event.conflict)
-            _mark_dismissed(state, conflict.sides, conflict.id)
-            _reshape(state, conflict, {}, status="dismissed", settled_by=agent)
-        case events.ConflictReopened():
-            conflict = state.conflict(event.conflict)
-            _unmark_dismissed(state, conflict)
-            sides = _with(conflict.sides, event.opposes)
-            _reshape(state, conflict, sides, status="open", reshaped=seq, settled_by=None, made=())
+        case events.ConflictEvent():
+            apply_to_conflict(state, event, seq, agent)
+        case events.SuspicionEvent():
+            apply_to_suspicion(state, event, agent)
         case events.CursorMoved():
             state.put(CURSORS, owned(agent, event.name), event.after)
         case events.EntriesShown():
             for entry_id in event.entries:
                 state.put(SHOWN, owned(agent, entry_id), event.at)
-        case events.Withheld() | events.WordsErased() | events.ConflictCommented() | events.NoticeAcknowledged():
+        case events.Withheld() | events.WordsErased() | events.NoticeAcknowledged():
+            pass
+        case events.SuspicionsAsked() | events.EntriesChecked():
             pass
         case events.TokenIssued() | events.TokenRevoked():
             pass  # their book has no rules
@@ -172,56 +149,6 @@ def row_of(event: events.EntryRecorded, agent: str) -> EntryRow:
         commit=event.commit,
         review_by=event.review_by,
     )
-
-
-def without(sides: Oppositions, leaving: tuple[str, ...], pair: tuple[str, str] | None = None) -> Oppositions:
-    """The sides that still oppose someone once some entries and a pair are taken out."""
-    gone = set(leaving)
-    parted = {pair, pair[::-1]} if pair else set()
-    remaining = {
-        side: tuple(other for other in others if other not in gone and (side, other) not in parted)
-        for side, others in sides.items()
-        if side not in gone
-    }
-    return {side: others for side, others in remaining.items() if others}
-
-
-def _with(sides: Oppositions, opposes: Oppositions) -> Oppositions:
-    added: dict[str, list[str]] = {}
-    for entry, other in events.pairs(opposes):
-        added.setdefault(entry, []).append(other)
-    return sides | {entry: (*sides.get(entry, ()), *others) for entry, others in added.items()}
-
-
-def _reshape(state: State, conflict: ConflictRow, sides: Oppositions, **changes: Any) -> None:
-    for entry_id in conflict.sides.keys() - sides.keys():
-        entry = state.entry(entry_id)
-        state.put(ENTRIES, entry_id, replace(entry, conflicts=tuple(c for c in entry.conflicts if c != conflict.id)))
-    for entry_id in sides.keys() - conflict.sides.keys():
-        entry = state.entry(entry_id)
-        was_in = tuple(dict.fromkeys((*entry.was_in, conflict.id)))
-        state.amend(entry_id, conflicts=(*entry.conflicts, conflict.id), was_in=was_in)
-    members = tuple(dict.fromkeys((*conflict.members, *sides)))
-    state.put(CONFLICTS, conflict.id, replace(conflict, sides=sides, members=members, **changes))
-
-
-def _reconciled(state: State, conflict: ConflictRow, made: tuple[str, ...]) -> Oppositions:
-    """What a narrowing found compatible: each new entry with all the rest, and the sides left as they were."""
-    unchanged = tuple(side for side in conflict.sides if state.entry(side).live)
-    among_unchanged = {side: tuple(o for o in conflict.sides[side] if o in unchanged) for side in unchanged}
-    return among_unchanged | {entry: (*unchanged, *made[:place]) for place, entry in enumerate(made)}
-
-
-def _mark_dismissed(state: State, opposes: Oppositions, conflict_id: str) -> None:
-    for entry_id, others in _with({}, opposes).items():
-        entry = state.entry(entry_id)
-        state.put(ENTRIES, entry_id, replace(entry, dismissed=entry.dismissed | dict.fromkeys(others, conflict_id)))
-
-
-def _unmark_dismissed(state: State, conflict: ConflictRow) -> None:
-    for entry in map(state.entry, (*conflict.members, *conflict.made)):
-        elsewhere = {other: where for other, where in entry.dismissed.items() if where != conflict.id}
-        state.put(ENTRIES, entry.id, replace(entry, dismissed=elsewhere))
 
 
 def _link_copies(state: State, one: str, other: str) -> None:

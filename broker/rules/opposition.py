@@ -1,10 +1,10 @@
 """Who opposes whom, and how conflicts open, grow and shrink as entries come and go."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from minutebook import events
 from minutebook.broker.rules.draft import Draft
-from minutebook.broker.rules.evolve import without
+from minutebook.broker.rules.evolve_conflicts import without
 from minutebook.broker.rules.state import ON_TOPIC, ConflictRow, EntryRow, owned
 from minutebook.events import BOOK, Cause, Words
 from minutebook.periods import overlap
@@ -19,6 +19,10 @@ def agree(one: EntryRow, other: EntryRow) -> bool:
 
 def can_oppose(one: EntryRow, other: EntryRow) -> bool:
     return "episode" not in (one.kind, other.kind)
+
+
+def differ(one: EntryRow, other: EntryRow) -> bool:
+    return one.id != other.id and can_oppose(one, other) and not agree(one, other)
 
 
 def audience_of(one: EntryRow, other: EntryRow) -> str:
@@ -50,20 +54,26 @@ def oppose(
     replacing: str | None = None,
     detector: str | None = None,
     told: str | None = None,
+    leaving: str | None = None,
 ) -> bool:
     """Put on record that an entry opposes others. False if each pair was known, or dismissed for good.
 
-    The pairs join a conflict that one of these entries is already in, so that one dispute is one conflict.
+    The answers on one topic share a conflict, and every other pair has its own. An entry that rewords the side
+    `leaving` takes that side's place.
     """
     entry = draft.state.entry(entry.id)
     known = set(draft.state.opponents(entry.id, (entry.audience, *events.audiences(draft.agent))))
     fresh = {r.id: draft.state.entry(r.id) for r in rivals if r.id not in known and r.id not in entry.dismissed}
-    by_audience: dict[str, list[EntryRow]] = {}
+    groups: dict[tuple[str, str | None], list[EntryRow]] = {}
     for rival in fresh.values():
-        by_audience.setdefault(audience_of(entry, rival), []).append(rival)
-    for audience, group in by_audience.items():
-        ids = dict.fromkeys(conflict for row in (*group, entry) for conflict in row.conflicts)
-        joined = next((i for i in ids if draft.state.conflict(i).audience == audience), None)
+        apart = None if entry.topic and rival.topic == entry.topic else rival.id
+        groups.setdefault((audience_of(entry, rival), apart), []).append(rival)
+    for (audience, _), group in groups.items():
+        newcomers = [row.id for row in (*group, entry)]
+        present = map(draft.state.conflict, dict.fromkeys(i for row in (*group, entry) for i in row.conflicts))
+        joined = next(
+            (c.id for c in present if c.audience == audience and has_room(draft, c, newcomers, leaving)), None
+        )
         draft.emit(
             (events.ConflictJoined if joined else events.ConflictOpened)(
                 audience=audience,
@@ -77,6 +87,22 @@ def oppose(
             )
         )
     return bool(fresh)
+
+
+def has_room(draft: Draft, conflict: ConflictRow, newcomers: Iterable[str], leaving: str | None = None) -> bool:
+    """Whether it would still be one entry against one, or the answers on one topic."""
+    sides = {*conflict.sides, *newcomers} - {leaving}
+    topics = {draft.state.entry(side).topic for side in sides if side}
+    return len(sides) == 2 or (len(topics) == 1 and None not in topics)
+
+
+def inherit_opponents(draft: Draft, old: EntryRow, new: EntryRow, sparing: Collection[str] = ()) -> None:
+    """Rewording a side does not end its disputes, except with those that a ruling spares. Giving way does."""
+    opponents = draft.state.opponents(old.id, (old.audience,))
+    if new.id not in opponents and new.audience == old.audience:
+        others = (draft.state.entry(other) for other in opponents if other not in sparing)
+        rivals = [other for other in others if differ(other, new) and overlap(other, new)]
+        oppose(draft, new, rivals, "supersession", leaving=old.id)
 
 
 def withdraw(draft: Draft, ended: Iterable[EntryRow]) -> None:

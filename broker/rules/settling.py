@@ -1,14 +1,14 @@
-"""The rules for discussing, settling and reopening conflicts. Each returns the id for its receipt."""
+"""The rules for discussing and settling conflicts. Each returns the id for its receipt."""
 
 from collections.abc import Iterable
 
 from minutebook import commands, events, limits
 from minutebook.broker.rules.draft import Draft
-from minutebook.broker.rules.entries import record, wake_dependencies
-from minutebook.broker.rules.opposition import audience_of, can_oppose, narrow, oppose_on_topic, withdraw
+from minutebook.broker.rules.entries import record
+from minutebook.broker.rules.opposition import inherit_opponents, narrow, oppose_on_topic, withdraw
 from minutebook.broker.rules.state import ConflictRow, EntryRow
 from minutebook.errors import Forbidden, Invalid, Stale
-from minutebook.events import Oppositions, Words
+from minutebook.events import Words
 
 
 def resolve(draft: Draft, command: commands.Resolve) -> str:
@@ -16,7 +16,7 @@ def resolve(draft: Draft, command: commands.Resolve) -> str:
     if command.keep is not None:
         kept = _side(conflict, command.keep)
         return _keep(draft, conflict, kept, list(map(draft.state.entry, conflict.sides[kept])), command.why)
-    _require_reviewer(draft, conflict, "settle a conflict")
+    require_reviewer(draft, conflict, "settle a conflict")
     if command.merge is not None:
         return _merge(draft, conflict, command.merge, command.why)
     if command.narrow:
@@ -46,42 +46,6 @@ def concede(draft: Draft, command: commands.Concede) -> str:
     return _keep(draft, conflict, winner, [side for side in own if winner in conflict.sides[side.id]], command.why)
 
 
-def reopen(draft: Draft, command: commands.Reopen) -> str:
-    """Undo every ruling on a conflict. Where a side has been superseded since, its successor takes its place."""
-    conflict = draft.conflict(command.conflict_id)
-    _require_reviewer(draft, conflict, "reopen a conflict")
-    members = list(map(draft.state.entry, conflict.members))
-    losers = [entry for entry in members if entry.lost_in == conflict.id]
-    pairs = [(loser.id, other) for loser in losers for other in loser.opposed]
-    pairs += [(e.id, other) for e in members for other, where in e.dismissed.items() if where == conflict.id]
-    if not pairs:
-        state = "is open" if conflict.status == "open" else "has nothing left to restore"
-        raise Stale(f"conflict {conflict.id} {state}")
-
-    for loser in losers:
-        draft.emit(events.EntryRestored(audience=loser.audience, entry=loser.id))
-    for made in map(draft.state.entry, conflict.made):
-        if made.live:
-            words = Words(why=f"Conflict {conflict.id}, which this settled, was reopened")
-            draft.emit(events.EntryRetracted(audience=made.audience, entry=made.id, words=words))
-            withdraw(draft, [made])
-        else:
-            pairs += [(loser.id, made.id) for loser in losers if loser.superseded_by == made.id]
-
-    opposes = _standing(draft, conflict, pairs)
-    draft.emit(
-        events.ConflictReopened(
-            audience=conflict.audience, conflict=conflict.id, opposes=opposes, words=Words(why=command.why)
-        )
-    )
-    for loser in losers:
-        wake_dependencies(draft, loser)
-        oppose_on_topic(draft, loser)
-    if not (reopened := draft.state.conflict(conflict.id)).sides:
-        narrow(draft, reopened)
-    return conflict.id
-
-
 def comment(draft: Draft, command: commands.AddComment) -> str:
     conflict = draft.conflict(command.conflict_id)
     if command.backs is not None and command.backs not in conflict.members:
@@ -103,7 +67,7 @@ def _open_conflict(draft: Draft, conflict_id: str, seen: int | None) -> Conflict
     return conflict
 
 
-def _require_reviewer(draft: Draft, conflict: ConflictRow, to: str) -> None:
+def require_reviewer(draft: Draft, conflict: ConflictRow, to: str) -> None:
     if conflict.audience == events.BOOK:  # no reviewer can see a private one
         draft.require("reviewer", to, instead="A writer can comment, or concede its own side")
 
@@ -118,7 +82,7 @@ def _side(conflict: ConflictRow, entry_id: str) -> str:
 
 def _keep(draft: Draft, conflict: ConflictRow, kept: str, losers: list[EntryRow], why: str | None) -> str:
     if any(loser.agent != draft.agent or loser.pinned for loser in losers):
-        _require_reviewer(draft, conflict, "overrule a pinned entry or another agent's")
+        require_reviewer(draft, conflict, "overrule a pinned entry or another agent's")
     _overrule(draft, conflict, losers, kept)
     narrow(draft, conflict, kept=kept, why=why)
     withdraw(draft, losers)
@@ -142,6 +106,8 @@ def _merge(draft: Draft, conflict: ConflictRow, text: str, why: str | None) -> s
     kind = "decision" if any(side.kind == "decision" for side in sides) else sides[0].kind
     topic = next((side.topic for side in sides if side.topic), None)
     merged = record(draft, statement, text, kind, conflict.audience, topic, may_repeat=lambda _: False)
+    for side in sides:
+        inherit_opponents(draft, side, merged, sparing=conflict.sides)
     _overrule(draft, conflict, sides, merged.id)
     draft.emit(
         events.ConflictResolved(
@@ -173,6 +139,7 @@ def _narrow_scopes(draft: Draft, conflict: ConflictRow, scopes: dict[str, comman
         made.append(record(draft, statement, scope.text, *inherited, may_repeat=lambda _: False))
         if side.pinned:
             draft.emit(events.EntryPinned(audience=side.audience, entry=made[-1].id))
+        inherit_opponents(draft, side, made[-1], sparing=conflict.sides)
         _overrule(draft, conflict, [side], made[-1].id)
     draft.emit(
         events.ConflictResolved(
@@ -202,20 +169,3 @@ def _overrule(draft: Draft, conflict: ConflictRow, losers: list[EntryRow], winne
                 "Supersede or contradict that entry in the open"
             )
         draft.emit(events.EntrySuperseded(audience=loser.audience, entry=loser.id, by=winner, conflict=conflict.id))
-
-
-def _standing(draft: Draft, conflict: ConflictRow, pairs: list[tuple[str, str]]) -> Oppositions:
-    """Those of the old pairs that are in dispute again, and on record nowhere else."""
-    successors = {entry_id: draft.successor(entry_id) for pair in pairs for entry_id in pair}
-    opposing = {entry.id: set(draft.opponents(entry)) for entry in filter(None, successors.values())}
-    opposes: dict[str, list[str]] = {}
-    for one, other in ((successors[first], successors[second]) for first, second in pairs):
-        if not one or not other or one.id == other.id or other.id in opposing[one.id]:
-            continue
-        if one.dismissed.get(other.id, conflict.id) != conflict.id or not can_oppose(one, other):
-            continue
-        if audience_of(one, other) == conflict.audience:
-            opposes.setdefault(one.id, []).append(other.id)
-            opposing[one.id].add(other.id)
-            opposing[other.id].add(one.id)
-    return {entry_id: tuple(others) for entry_id, others in opposes.items()}

@@ -48,7 +48,9 @@ class EntryRow(Row, frozen=True):
     conflicts: tuple[str, ...] = ()  # the open ones that it is a side of
     dismissed: dict[str, str] = {}  # entry that it was found not to oppose -> in which conflict
     lost_in: str | None = None  # the conflict whose resolution superseded it
-    opposed: tuple[str, ...] = ()  # whom it opposed when it lost
+    opposed: dict[str, str] = {}  # entry that it opposed when it lost -> in which conflict
+    suspected: dict[str, str] = {}  # entry that it may oppose -> in which open suspicion
+    cleared: tuple[str, ...] = ()  # entries that it was suspected of opposing, and found not to
     was_in: tuple[str, ...] = ()  # every conflict that it has been a side or the outcome of
     copies: tuple[str, ...] = ()  # entries that were given its words, or gave it theirs
     supports: int = 0  # how many live entries depend on it
@@ -68,6 +70,16 @@ class EntryRow(Row, frozen=True):
         return self.status == "live"
 
 
+class RulingRow(Row, frozen=True):
+    """What it takes to undo one ruling."""
+
+    seq: int
+    losers: tuple[str, ...] = ()
+    dismissed: Oppositions = {}
+    made: tuple[str, ...] = ()  # the entries that a merge or a narrowing wrote
+    many_sided: bool = False  # the conflict had more than two sides
+
+
 class ConflictRow(Row, frozen=True):
     id: str
     audience: str
@@ -76,7 +88,17 @@ class ConflictRow(Row, frozen=True):
     members: tuple[str, ...] = ()  # every entry that was ever a side
     reshaped: int = 0  # the last event that a resolution must have seen
     settled_by: str | None = None
-    made: tuple[str, ...] = ()  # the entries that a merge or a narrowing wrote
+    rulings: tuple[RulingRow, ...] = ()  # those that have not been undone
+    touched: bool = False  # someone has ruled or commented on it
+
+
+class SuspicionRow(Row, frozen=True):
+    id: str
+    audience: str
+    entry: str
+    by: str
+    status: Literal["open", "confirmed", "cleared", "lapsed"] = "open"
+    settled_by: str | None = None
 
 
 class KeyRow(Row, frozen=True):
@@ -103,6 +125,7 @@ class Table(Generic[V]):
 CLOCK = Table("clock", Clock)
 ENTRIES = Table("entry", EntryRow)
 CONFLICTS = Table("conflict", ConflictRow)
+SUSPICIONS = Table("suspicion", SuspicionRow)
 KEYS = Table("key", KeyRow)  # by agent and digest of the idempotency key
 SETTINGS = Table("settings", BookSettings)
 WEBHOOK = Table("webhook", WebhookRow)
@@ -165,10 +188,13 @@ class State:
     def conflict(self, conflict_id: str) -> ConflictRow:
         return self._cited(CONFLICTS, conflict_id)
 
-    def opponents(self, entry_id: str, audiences: tuple[str, ...]) -> list[str]:
-        """Whom an entry opposes, in the open conflicts of these audiences."""
-        conflicts = map(self.conflict, self.entry(entry_id).conflicts)
-        return [other for conflict in conflicts if conflict.audience in audiences for other in conflict.sides[entry_id]]
+    def suspicion(self, suspicion_id: str) -> SuspicionRow:
+        return self._cited(SUSPICIONS, suspicion_id)
+
+    def opponents(self, entry_id: str, audiences: tuple[str, ...]) -> dict[str, str]:
+        """Whom an entry opposes, in the open conflicts of these audiences; each with that conflict."""
+        conflicts = (c for c in map(self.conflict, self.entry(entry_id).conflicts) if c.audience in audiences)
+        return {other: conflict.id for conflict in conflicts for other in conflict.sides[entry_id]}
 
     def _cited(self, table: Table[V], key: str) -> V:
         if (row := self.get(table, key)) is None:

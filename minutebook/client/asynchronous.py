@@ -137,6 +137,8 @@ class AsyncBook(_Resource):
     resolve = _awaitable(Book.resolve)
     concede = _awaitable(Book.concede)
     reopen = _awaitable(Book.reopen)
+    confirm = _awaitable(Book.confirm)
+    clear = _awaitable(Book.clear)
     comment = _awaitable(Book.comment)
 
     share = _awaitable(Book.share)
@@ -168,10 +170,12 @@ class AsyncBook(_Resource):
     ack = _awaitable(Book.ack)
     conflict = _awaitable(Book.conflict)
     conflicts = _awaitable(Book.conflicts)
+    suspicions = _awaitable(Book.suspicions)
     history = _iterable(Book.history)
 
     status = _awaitable(Book.status)
     sync = _awaitable(Book.sync)
+    recheck = _awaitable(Book.recheck)
     rebuild = _awaitable(Book.rebuild)
     verify = _awaitable(Book.verify)
 

@@ -36,6 +36,8 @@ from minutebook.records import (
     Notice,
     Page,
     Receipt,
+    Rechecked,
+    Suspicion,
     Verification,
 )
 from minutebook.reports import Curation, Health
@@ -65,12 +67,14 @@ def connect(
 
 
 class Findings(list[Entry]):
-    """The entries that a text would contradict. Unless `checked`, only topics were compared."""
+    """The entries that a text would contradict. Unless `checked`, the list may be short, and `note` says why."""
 
     def __init__(self, reply: Checked) -> None:
         super().__init__(reply.entries)
         self.related = reply.related
+        self.suspected = reply.suspected
         self.checked = reply.checked
+        self.note = reply.note
 
 
 class Book:
@@ -200,15 +204,17 @@ class Book:
         pair: tuple[str, str] | None = None,
         why: str | None = None,
         seen: int | None = None,
+        dry_run: bool = False,
         key: str | None = None,
     ) -> Receipt:
         """Settle a conflict: `keep` one entry, `merge` all into a new text, or `dismiss` it (or one `pair`).
 
         `narrow` keeps all sides: it gives some of them, by id, a new text, or a dict of `text`, `paths` and dates.
         With `seen`, the `seq` of the conflict as you read it, this is `Stale` if a side has joined since.
+        A `dry_run` writes nothing, and says which entries would be `overturned` and who would be `told`.
         """
         ruling = {"keep": keep, "merge": merge, "narrow": narrow, "dismiss": dismiss, "pair": pair}
-        return self._call(api.RESOLVE, conflict_id=conflict_id, why=why, seen=seen, key=key, **ruling)
+        return self._call(api.RESOLVE, conflict_id=conflict_id, why=why, seen=seen, dry_run=dry_run, key=key, **ruling)
 
     def concede(
         self,
@@ -217,14 +223,32 @@ class Book:
         *,
         why: str | None = None,
         seen: int | None = None,
+        dry_run: bool = False,
         key: str | None = None,
     ) -> Receipt:
         """Give up your own side of a conflict. If it opposes several entries, `to` says which replaces it."""
-        return self._call(api.CONCEDE, conflict_id=conflict_id, to=to, why=why, seen=seen, key=key)
+        return self._call(api.CONCEDE, conflict_id=conflict_id, to=to, why=why, seen=seen, dry_run=dry_run, key=key)
 
-    def reopen(self, conflict_id: str, *, why: str | None = None, key: str | None = None) -> Receipt:
-        """Undo the settlement of a conflict, restoring the entries that lost."""
-        return self._call(api.REOPEN, conflict_id=conflict_id, why=why, key=key)
+    def reopen(
+        self, conflict_id: str, *, ruling: int | None = None, why: str | None = None, key: str | None = None
+    ) -> Receipt:
+        """Undo the latest ruling on a conflict, or the one of its `rulings` that you name. Its losers are restored.
+
+        Given the id of a cleared suspicion, open that again.
+        """
+        if not str(conflict_id).strip().startswith("s"):
+            return self._call(api.REOPEN, conflict_id=conflict_id, ruling=ruling, why=why, key=key)
+        if ruling is not None:
+            raise Invalid(f"`ruling` goes with a conflict, and {conflict_id} is a suspicion")
+        return self._call(api.REOPEN_SUSPICION, suspicion_id=conflict_id, why=why, key=key)
+
+    def confirm(self, suspicion_id: str, why: str | None = None, *, key: str | None = None) -> Receipt:
+        """Answer that a suspicion's two entries clash. The receipt has the conflict that this opens."""
+        return self._call(api.CONFIRM, suspicion_id=suspicion_id, why=why, key=key)
+
+    def clear(self, suspicion_id: str, why: str | None = None, *, key: str | None = None) -> Receipt:
+        """Answer that a suspicion's two entries both hold. The detector never questions that pair again."""
+        return self._call(api.CLEAR, suspicion_id=suspicion_id, why=why, key=key)
 
     def comment(
         self,
@@ -392,7 +416,7 @@ class Book:
         return list(self._pages(api.KNEW, agent=agent, as_of=as_of))
 
     def inbox(self) -> list[Notice]:
-        """What became of entries that you relied on, oldest first. A notice stays until you `ack` it."""
+        """What became of entries that you relied on, corrections first. A notice stays until you `ack` it."""
         return list(self._pages(api.INBOX))
 
     def ack(self, notice_id: str) -> None:
@@ -405,6 +429,10 @@ class Book:
     def conflicts(self, status: str = "open", *, branch: str | None = None, as_of: AsOf = None) -> list[Conflict]:
         """The "open", "resolved", "dismissed" or "all" conflicts, oldest first; or those with a side on a `branch`."""
         return list(self._pages(api.CONFLICTS, status=status, branch=branch, as_of=as_of))
+
+    def suspicions(self, status: str = "open", *, as_of: AsOf = None) -> list[Suspicion]:
+        """The "open", "confirmed", "cleared", "lapsed" or "all" suspicions, oldest first."""
+        return list(self._pages(api.SUSPICIONS, status=status, as_of=as_of))
 
     def history(
         self,
@@ -429,7 +457,7 @@ class Book:
     # Upkeep
 
     def status(self) -> BookStatus:
-        """The length of the log, and the progress of any rebuild or verification."""
+        """The length of the log, how far checking has come, and the progress of any long work."""
         return self._call(api.STATUS)
 
     def sync(self, timeout: float | None = None) -> None:
@@ -437,6 +465,10 @@ class Book:
         if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
             raise Invalid(f"timeout must be a number of seconds, not {timeout!r}")
         self._transport.call(api.SYNC, Request(), math.inf if timeout is None else max(timeout, 0.001))
+
+    def recheck(self) -> Rechecked:
+        """Judge every entry again, and withdraw the detector's untouched conflicts that it no longer supports."""
+        return self._transport.call(api.RECHECK, Request(), math.inf)
 
     def rebuild(self) -> BookStatus:
         """Make the views anew from the log."""

@@ -73,6 +73,10 @@ class Model:
         state = "could not be loaded" if self._state == "failed" else "is not ready yet"
         return f"the model {self.name} {state}" + (f" ({self._detail})" if self._detail else "")
 
+    def fault(self) -> str | None:
+        """Its `excuse`, if waiting will not help."""
+        return self.excuse() if self._state in ("off", "failed") else None
+
     def want(self) -> None:
         """Start loading it, if nobody has yet."""
         if self._state == "idle":

@@ -21,12 +21,19 @@ class Scope:
     """The passages of the live entries that a query's filters allow."""
 
     def __init__(
-        self, lens: Lens, kinds: Collection[str] | None, near: dict[str, float] | None, archived: bool = False
+        self,
+        lens: Lens,
+        kinds: Collection[str] | None,
+        near: dict[str, float] | None,
+        archived: bool = False,
+        before: int | None = None,
     ) -> None:
         self._lens = lens
         self._parameters = {"kinds": json.dumps(list(kinds or ())), "near": json.dumps(list(near or ()))}
         standing = "standings.status IN ('active', 'archived')" if archived else LIVE
         filters = [standing, "entries.seq <= :seq", "typeof(entries.text) = 'text'"]  # a look back finds no erased one
+        if before is not None:
+            filters.append(f"entries.seq < {before:d}")
         if kinds:
             filters.append("entries.kind IN (SELECT value FROM json_each(:kinds))")
         if near is not None:  # an entry about other files is out; one about no files in particular is not

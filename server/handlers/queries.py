@@ -10,7 +10,18 @@ from minutebook import api, commands, queries
 from minutebook.api import R, Route
 from minutebook.commands import Request
 from minutebook.oversight import Timing
-from minutebook.projections import conflicts, entries, graph, health, history, lineage, merges, notices, oversight
+from minutebook.projections import (
+    conflicts,
+    entries,
+    graph,
+    health,
+    history,
+    lineage,
+    merges,
+    notices,
+    oversight,
+    suspicions,
+)
 from minutebook.projections.lens import Lens
 from minutebook.records import (
     Checked,
@@ -18,7 +29,7 @@ from minutebook.records import (
     Update,
 )
 from minutebook.reports import Health
-from minutebook.server import recalling, updates, writing
+from minutebook.server import asking, recalling, updates
 from minutebook.server.broadcast import Listener
 from minutebook.server.handlers.call import HANDLERS, Call, handles
 from minutebook.server.subscriptions import EventStream, starting_point
@@ -53,6 +64,7 @@ _answers(api.GET, entries.get)
 _answers(api.ENTRIES, entries.listing)
 _answers(api.CONFLICT, conflicts.get)
 _answers(api.CONFLICTS, conflicts.listing)
+_answers(api.SUSPICIONS, suspicions.listing)
 _answers(api.HISTORY, history.listing)
 _answers(api.GRAPH, graph.walk)
 _answers(api.GOVERNING, lineage.governing)
@@ -89,7 +101,7 @@ async def brief(call: Call, query: queries.Brief) -> Recalled:
 @handles(api.CHECK)
 async def check(call: Call, command: commands.Check) -> Checked:
     book = await call.node.find(call.book)
-    return await writing.check(book, call.agent, command) if book else Checked(entries=[], checked=True)
+    return await asking.check(book, call.agent, command) if book else Checked(entries=[], checked=True)
 
 
 @handles(api.CATCH_UP)

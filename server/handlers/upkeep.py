@@ -10,6 +10,7 @@ from minutebook.records import (
     BookStatus,
     Loaded,
     LogPage,
+    Rechecked,
     Verification,
 )
 from minutebook.reports import Curation
@@ -56,6 +57,12 @@ async def sync(call: Call, _: Request) -> BookStatus:
     else:  # it may have been erased
         await call.node.books.review(call.book)
     return await call.node.status(call.book)
+
+
+@handles(api.RECHECK)
+async def recheck(call: Call, _: Request) -> Rechecked:
+    book = await call.node.find(call.book)
+    return await book.recheck(call.agent) if book else Rechecked()
 
 
 @handles(api.REBUILD)

@@ -17,13 +17,16 @@ from minutebook.records import (
     Problem,
     Receipt,
 )
-from minutebook.server import erasing, writing
+from minutebook.server import asking, erasing, writing
 from minutebook.server.handlers.call import HANDLERS, Call, handles
 
 
 async def write(call: Call, command: Command) -> Receipt:
     submission = submission_of(call, command)
-    return await writing.write(await call.node.for_writing(call.book, submission), submission)
+    book = await call.node.for_writing(call.book, submission)
+    if isinstance(command, commands.Ruling) and command.dry_run:
+        return await asking.preview(book, submission, command)
+    return await writing.write(book, submission)
 
 
 # Unless a handler below replaces this one.

@@ -1,6 +1,7 @@
 """`minutebook hook` as a real process, on the payloads that Claude Code sends."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from minutebook import system
 from minutebook.home import Home
 from support import free_port
 from support.nodes import ServedNode, kill_local_node, run, stand_in
+from support.workers import suspect
 
 SCOUT = {"agent_id": "a1", "agent_type": "Explore"}
 SCOUTS_NAME = "claude-code/Explore-a1"
@@ -63,6 +65,19 @@ def test_the_brief_comes_at_the_start_and_after_compaction_but_not_on_resuming(b
     assert brief.index("Add tax") < brief.index(CENTS)
     assert hook("SessionStart", source="resume") == {}
     assert CENTS in told("SessionStart", source="compact")
+
+
+def test_an_open_suspicion_comes_once_through_the_hook_but_not_with_the_reply_that_raised_it(book, plain_node):
+    rule = book.decide(CENTS)
+    hook("SessionStart")
+    with plain_node.connect(book.name, "claude-code") as own:
+        suspicion = suspect(plain_node, own, own.decide("Money is kept in floats").id, rule.id)
+
+    assert "Unanswered" not in told(
+        tool_name=DECIDE, tool_response=[{"type": "text", "text": f"Suspicion {suspicion}"}]
+    )
+    assert re.search(rf"confirm.*\n- \[{suspicion}\].*{CENTS}.*floats", told())
+    assert "Unanswered" not in told()
 
 
 def test_news_is_told_once_even_to_tool_calls_that_end_together(book):

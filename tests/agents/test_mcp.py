@@ -166,7 +166,7 @@ async def test_the_tools_are_few_short_and_marked_if_they_only_read(client):
     assert len(json.dumps(listed)) <= 8000
     assert {"decide", "remember", "supersede", "resolve", "concede", "checkpoint"} <= {tool["name"] for tool in listed}
     reading = {tool["name"] for tool in listed if tool["annotations"].get("readOnlyHint")}
-    assert reading == {"recall", "check", "conflicts", "history", "inbox"}
+    assert reading == {"recall", "check", "conflicts", "suspicions", "history", "inbox"}
     assert not any({"agent", "session"} & tool["inputSchema"]["properties"].keys() for tool in listed)
     assert [resource["uri"] for resource in resources] == ["minutebook://brief", "minutebook://conflicts"]
 
@@ -175,7 +175,8 @@ async def test_news_stays_apart_from_a_recall_that_found_nothing(client, book):
     book.decide(LAYER)
     async with client("bob") as bob:
         reply, news = await bob.call("recall", query="holiday rota")
-    assert reply == "Nothing on record fits."
+    assert reply.startswith("Nothing on record fits.")
+    assert LAYER not in reply
     assert LAYER in news
 
 

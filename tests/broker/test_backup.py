@@ -128,7 +128,7 @@ async def test_a_file_cut_or_changed_anywhere_is_refused(saved):
         (lambda text: text.replace(b"-blog", b"-news"), False, "checksum is wrong"),
         (lambda text: text.replace(b'"two"', b'"six"'), True, "events 2 to 2 are damaged"),
         (lambda text: text.replace(b'backup":1,', b'backup":2,"new":1,'), False, "in format 2.*Upgrade"),
-        (lambda text: text.replace(b'"format":1', b'"format":2'), True, "in format 2.*Upgrade"),
+        (lambda text: text.replace(b'"format":2', b'"format":9'), True, "in format 9.*Upgrade"),
         (lambda text: text.replace(b'"events":3', b'"events":2'), True, "the manifest does not list"),
         (lambda text: text.replace(b'"events":3', b'"events":4'), True, "not a batch"),
         (lambda text: text.replace(b'"first":2', b'"first":1'), True, "does not hold the events"),

@@ -41,12 +41,18 @@ def any_command(rng, desk, agent, mark):
         choices += [commands.EraseWords(events=(conflict.seq,)), commands.EraseWords(author="ana")][
             rng.random() < 0.2 :
         ]
+    if entry and entry.id != other.id:
+        flag = commands.Flag(entry=entry.id, other=other.id, reason=f"reason {mark}", certain=rng.random() < 0.2)
+        choices += [commands.ReportChecks(detector="test", flags=(flag,), checked=(entry.id,))] * 5
+    if suspicion := rng.choice(desk.suspicions(agent, status="all") or [None]):
+        on = {"suspicion_id": suspicion.id, "why": words["why"]}
+        choices += [kind(**on) for kind in (commands.Confirm, commands.Clear, commands.ReopenSuspicion)] * 2
     return rng.choice(choices)
 
 
 def shown(desk, views=None):
     how = {"views": views}
-    lists = (desk.entries, desk.conflicts)
+    lists = (desk.entries, desk.conflicts, desk.suspicions)
     return [
         [*(of(agent, status="all", **how) for of in lists), desk.history(agent, **how), desk.inbox(agent, **how)]
         for agent in AGENTS
@@ -57,7 +63,7 @@ def shown(desk, views=None):
 def test_the_views_hide_what_the_log_then_loses(desk, tmp_path, seed):
     rng = random.Random(seed)
     for turn in range(3):
-        for step in range(40):
+        for step in range(50):
             agent = rng.choice(AGENTS)
             with suppress(Invalid, NotFound, Stale):
                 desk.do(agent, any_command(rng, desk, agent, f"<{turn}.{step}>"))

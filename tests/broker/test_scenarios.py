@@ -1,8 +1,9 @@
 """Plays the transcripts in scenarios/. `REWRITE=1 pytest` writes their results anew, to be reviewed as a diff.
 
-A step is `agent command field=value ...`, followed by its events or its refusal, indented. Entries are E1, E2, ...
-and conflicts C1, C2, ... in the order of their making. `agent sees` lists the book as that agent's view has it, and
-`agent hears` its notices. `agent:role` acts in that role, and `narrow=E1:text,E2:text` restates sides.
+A step is `agent command field=value ...`, followed by its events or its refusal, indented. Entries are E1, E2, ...,
+conflicts C1, C2, ... and suspicions S1, S2, ... in the order of their making. `agent sees` lists the book as that
+agent's view has it, and `agent hears` its notices. `agent:role` acts in that role, and `narrow=E1:text,E2:text`
+restates sides. The detector `suspects`, `opposes` or `withdraws` a pair.
 """
 
 import os
@@ -14,14 +15,14 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from minutebook import api
+from minutebook import api, commands
 from minutebook.client.arguments import build
 from minutebook.errors import Error
 from support.desk import Desk
 
 SCENARIOS = sorted((Path(__file__).parent / "scenarios").glob("*.txt"))
 ROUTES = {route.name: route for route in api.ROUTES}
-ID = re.compile(r"\b[ec]\d+[a-z]{3}\b")
+ID = re.compile(r"\b[ecs]\d+[a-z]{3}\b")
 
 
 class Player:
@@ -31,24 +32,31 @@ class Player:
 
     def play(self, line):
         ids = {name: real for real, name in self.names.items()}
-        agent, verb, *fields = shlex.split(re.sub(r"\b[EC]\d+\b", lambda found: ids.get(found[0], found[0]), line))
+        agent, verb, *fields = shlex.split(re.sub(r"\b[ECS]\d+\b", lambda found: ids.get(found[0], found[0]), line))
         looks = {"sees": self.view, "hears": self.inbox}
         results = looks[verb](agent) if verb in looks else self.command(agent, verb, fields)
         return [f"    {ID.sub(self.name, result)}" for result in results]
 
     def command(self, agent, verb, fields):
-        arguments = {name: self.value(name, value) for name, _, value in (f.partition("=") for f in fields)}
         agent, _, role = agent.partition(":")
         before = len(self.desk.changes)
         try:
-            outcome = self.desk.do(agent, build(ROUTES[verb], arguments), role or "admin")
+            outcome = self.submit(agent, verb, fields, role or "admin")
         except Error as refusal:
             return [f"{type(refusal).__name__}: {refusal}"]
         events = [self.event(event) for change in self.desk.changes[before:] for event in change.events]
-        return events or [f"nothing written; the receipt has {outcome.id}"]
+        return events or [f"nothing written; the receipt has {outcome.id}" if outcome.id else "nothing written"]
+
+    def submit(self, agent, verb, fields, role):
+        if verb in ("suspects", "opposes"):
+            return self.desk.flag(*fields, certain=verb == "opposes")
+        if verb == "withdraws":
+            return self.desk.do(agent, commands.WithdrawPair(conflict_id=fields[0], pair=tuple(fields[1:])))
+        arguments = {name: self.value(name, value) for name, _, value in (f.partition("=") for f in fields)}
+        return self.desk.do(agent, build(ROUTES[verb], arguments), role)
 
     def value(self, name, value):
-        parse = {"private": bool, "dismiss": bool, "seen": int, "pair": lambda pair: pair.split(",")}
+        parse = {"private": bool, "dismiss": bool, "seen": int, "ruling": int, "pair": lambda pair: pair.split(",")}
         parse["narrow"] = lambda scopes: dict(scope.split(":") for scope in scopes.split(","))
         parse["unmerged"] = bool
         parse["depends_on"] = parse["entries"] = lambda ids: ids.split(",")
@@ -71,6 +79,9 @@ class Player:
             yield f"{entry.id} {entry.status}{against}{by}{backers}: {entry.text}{about}"
         for conflict in self.desk.conflicts(agent, status="all"):
             yield f"{conflict.id} {conflict.status}: {' '.join(side.id for side in conflict.entries)}"
+        for suspicion in self.desk.suspicions(agent, status="all"):
+            by = f" by {suspicion.settled_by}" if suspicion.settled_by else ""
+            yield f"{suspicion.id} {suspicion.status}{by}: {' '.join(side.id for side in suspicion.entries)}"
 
     def inbox(self, agent):
         return [notice.text for notice in self.desk.inbox(agent)] or ["nothing"]

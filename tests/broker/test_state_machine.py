@@ -5,6 +5,7 @@ It holds three promises: the views equal the model, `as_of` equals a replay of t
 
 import os
 import tempfile
+from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -30,7 +31,7 @@ periods = st.sampled_from([(1, 9), (1, 9), (1, 3), (3, 6)])
 picks = st.integers(0, 1000)
 
 
-@dataclass
+@dataclass(eq=False)
 class Known:
     id: str
     agent: str
@@ -49,12 +50,19 @@ class Known:
         return self.by.successor() if self.by else self if self.status == "live" else None
 
 
+@dataclass
+class Ruling:
+    losers: list = field(default_factory=list)
+    dismissed: list = field(default_factory=list)
+    made: list = field(default_factory=list)
+
+
 class Model:
     def __init__(self):
         self.entries = {}
         self.pairs = set()
         self.dismissed = {}
-        self.made = {}
+        self.rulings = defaultdict(list)  # those that stand, by conflict
 
     def live(self):
         return [entry for entry in self.entries.values() if entry.status == "live"]
@@ -71,6 +79,16 @@ class Model:
         if len(pair) == 2 and pair not in self.dismissed and "episode" not in (one.kind, other.kind):
             self.pairs.add(pair)
 
+    def inherit(self, old, new, sparing):
+        for other in self.peers(old):
+            if other not in sparing and other.text != new.text and overlap(other, new):
+                self.oppose(new, other)
+
+    def dismiss(self, pairs, conflict):
+        for pair in map(frozenset, pairs):
+            self.pairs.discard(pair)
+            self.dismissed[pair] = conflict
+
     def neighbours(self, entry):
         return [
             other
@@ -79,7 +97,7 @@ class Model:
             and entry.topic is not None
             and other.topic == entry.topic
             and other.owner in (None, entry.owner)
-            and max(entry.period[0], other.period[0]) < min(entry.period[1], other.period[1])
+            and overlap(entry, other)
         ]
 
     def oppose_on_topic(self, entry):
@@ -91,7 +109,8 @@ class Model:
         entry.status, entry.by, entry.lost_in = "superseded" if by else "retracted", by, None
         self.pairs = {pair for pair in self.pairs if entry.id not in pair}
 
-    def lose(self, losers, winner, conflict):
+    def lose(self, losers, winner, conflict, made=()):
+        self.rulings[conflict].append(Ruling(losers, made=list(made)))
         opposed = {loser.id: self.peers(loser) for loser in losers}
         for loser in losers:
             self.end(loser, winner)
@@ -99,17 +118,17 @@ class Model:
 
     def write(self, new, but=None):
         """The entry that stands for `new`: a live twin, or itself."""
-        for twin in self.live() if new.kind != "episode" else ():
-            if (
-                twin is not but
-                and (twin.text, twin.owner) == (new.text, new.owner)
-                and twin.kind != "episode"
-                and new.kind in ("fact", twin.kind)
-                and new.topic in (None, twin.topic)
-                and new.period == twin.period
-            ):
-                assert new.id == twin.id
-                return twin
+        twins = {
+            twin.id: twin
+            for twin in self.live()
+            if twin is not but
+            and (twin.text, twin.owner, twin.period) == (new.text, new.owner, new.period)
+            and "episode" not in (new.kind, twin.kind)
+            and new.kind in ("fact", twin.kind)
+            and new.topic in (None, twin.topic)
+        }
+        if twins:  # an undo can leave several
+            return twins[new.id]
         assert new.id not in self.entries
         return self.entries.setdefault(new.id, new)
 
@@ -120,6 +139,10 @@ class Model:
             return label, entry.by and entry.by.id, opponents
 
         return {entry.id: status(entry) for entry in self.entries.values() if entry.owner in (None, agent)}
+
+
+def overlap(one, other):
+    return max(one.period[0], other.period[0]) < min(one.period[1], other.period[1])
 
 
 def month(number):
@@ -240,8 +263,9 @@ class Book(RuleBasedStateMachine):
         sides = [self.model.entries[side.id] for side in conflict.entries]
         period = min(side.period[0] for side in sides), max(side.period[1] for side in sides)
         entry = self.model.entries[merged.id] = Known(merged.id, "alice", "M", merged.kind, merged.topic, None, period)
-        self.model.lose(sides, entry, conflict.id)
-        self.model.made[conflict.id] = [entry]
+        for side in sides:
+            self.model.inherit(side, entry, sparing=sides)
+        self.model.lose(sides, entry, conflict.id, made=[entry])
         self.model.oppose_on_topic(entry)
 
     @precondition(lambda self: any(c for c in self.desk.conflicts("nobody")))
@@ -279,12 +303,11 @@ class Book(RuleBasedStateMachine):
             )
             pairs += [(new.id, other.id) for other in (*unchanged, *made)]
             made.append(new)
+            model.inherit(side, new, sparing=sides)
             model.end(side, new)
             side.lost_in, side.opposed = conflict.id, opposed[side.id]
-        for pair in map(frozenset, pairs):
-            model.pairs.discard(pair)
-            model.dismissed[pair] = conflict.id
-        model.made[conflict.id] = made
+        model.dismiss(pairs, conflict.id)
+        model.rulings[conflict.id].append(Ruling(old, pairs, made))
         for new in made:
             model.oppose_on_topic(new)
 
@@ -294,32 +317,39 @@ class Book(RuleBasedStateMachine):
         conflict, agent = self.choose_conflict(pick)
         pairs = [(one, other) for one, others in self.sides_of(conflict).items() for other in others]
         self.desk.do(agent, commands.Resolve(conflict_id=conflict.id, dismiss=True, pair=None if whole else pairs[0]))
-        for pair in map(frozenset, pairs if whole else pairs[:1]):
-            self.model.pairs.discard(pair)
-            self.model.dismissed[pair] = conflict.id
+        pairs = pairs if whole else pairs[:1]
+        self.model.dismiss(pairs, conflict.id)
+        self.model.rulings[conflict.id].append(Ruling(dismissed=pairs))
 
     @precondition(lambda self: self.model.dismissed or any(e.lost_in for e in self.model.entries.values()))
-    @rule(pick=picks)
-    def reopen(self, pick):
+    @rule(pick=picks, which=picks)
+    def reopen(self, pick, which):
         conflict, agent = self.choose_conflict(pick, "all")
-        model = self.model
-        losers = [entry for entry in model.entries.values() if entry.lost_in == conflict.id]
-        undone = [pair for pair, where in model.dismissed.items() if where == conflict.id]
-        if not losers and not undone:
+        model, rulings = self.model, self.model.rulings[conflict.id]
+        assert len(conflict.rulings) == len(rulings)
+        ruling = rulings[which % len(rulings)] if rulings else Ruling()
+        command = commands.Reopen(
+            conflict_id=conflict.id, ruling=conflict.rulings[which % len(rulings)] if rulings else None
+        )
+        losers = [entry for entry in ruling.losers if entry.lost_in == conflict.id]
+        if not losers and not ruling.dismissed:
             with pytest.raises(Stale):
-                self.desk.do(agent, commands.Reopen(conflict_id=conflict.id))
+                self.desk.do(agent, command)
             return
-        self.desk.do(agent, commands.Reopen(conflict_id=conflict.id))
-        pairs = [[model.entries[entry_id] for entry_id in pair] for pair in undone]
-        pairs += [(loser, other) for loser in losers for other in loser.opposed]
-        model.dismissed = {pair: where for pair, where in model.dismissed.items() if where != conflict.id}
-        for made in model.made.pop(conflict.id, ()):
+        self.desk.do(agent, command)
+        del rulings[which % len(rulings)]
+        pairs = [[model.entries[entry_id] for entry_id in pair] for pair in ruling.dismissed]
+        for pair in ruling.dismissed:
+            model.dismissed.pop(frozenset(pair), None)
+        for loser in losers:
+            pairs += [(loser, other) for other in loser.opposed]
+            pairs += [(loser, made) for made in ruling.made if loser.by is made and made.status != "live"]
+            loser.status, loser.by, loser.lost_in = "live", None, None
+            for other in loser.opposed:
+                other.opposed += [loser] * bool(other.lost_in)
+        for made in ruling.made:
             if made.status == "live":
                 model.end(made)
-            else:
-                pairs += [(loser, made) for loser in losers if loser.by is made]
-        for loser in losers:
-            loser.status, loser.by, loser.lost_in = "live", None, None
         for one, other in ((first.successor(), second.successor()) for first, second in pairs):
             if one and other and bool(one.owner or other.owner) == conflict.private:
                 model.oppose(one, other)
@@ -334,7 +364,12 @@ class Book(RuleBasedStateMachine):
             assert all(len(e.opposes) == len(set(e.opposes)) for e in found)
             sides = {(c.id, side.id) for c in self.desk.conflicts(agent) for side in c.entries}
             assert sides == {(conflict, e.id) for e in found for conflict in e.conflicts}
-            assert all(len(conflict.entries) > 1 for conflict in self.desk.conflicts(agent))
+
+    @invariant()
+    def a_conflict_is_two_entries_or_the_answers_on_one_topic(self):
+        for conflict in (conflict for agent in AGENTS for conflict in self.desk.conflicts(agent)):
+            topics = {side.topic for side in conflict.entries}
+            assert len(conflict.entries) == 2 or (len(conflict.entries) > 2 and topics in ({"t"}, {"u"}))
 
     def everything(self, **how):
         desk = self.desk

@@ -1,33 +1,20 @@
 """A log that an earlier version wrote stays readable."""
 
-import sqlite3
-from contextlib import closing
-from pathlib import Path
 from typing import get_args
 
 from minutebook import events
-from minutebook.broker import batch
 from support.nodes import ServedNode
-
-DUMP = Path(__file__).with_name("format-1.sql").read_text(encoding="utf-8")
-
-
-def restore(path, book="%"):
-    """Writes the log, and returns its events."""
-    with closing(sqlite3.connect(path)) as db:
-        db.executescript(DUMP)
-        query = "SELECT data FROM batches JOIN books ON id = book WHERE name LIKE ?"
-        batches = [batch.decode(data) for (data,) in db.execute(query, [book])]
-    return [event for changes in batches for change in changes for event in change.events]
+from support.stored import restore
 
 
-def test_the_stored_log_holds_every_event_type():
-    assert {type(event) for event in restore(":memory:")} == set(get_args(events.AnyEvent))
+def test_the_stored_logs_hold_every_event_type():
+    changes = [change for form in range(1, events.FORMAT + 1) for change in restore(form)]
+    assert {type(event) for change in changes for event in change.events} == set(get_args(events.AnyEvent))
 
 
 def test_a_node_opens_a_log_of_format_1_whole(home):
     home.mkdir()
-    stored = restore(home / "log.db", "shop")
+    stored = [event for change in restore(1, home / "log.db", "shop") for event in change.events]
     with ServedNode(home) as node, node.connect("shop", "bob") as bob, node.connect("shop", "rita") as rita:
         tokens = node.request("GET", "/v1/tokens")[1]
         assert [(token["agent"], token["status"]) for token in tokens] == [("ana", "revoked"), ("ci", "active")]
@@ -52,7 +39,7 @@ def test_a_node_opens_a_log_of_format_1_whole(home):
 
 def test_a_node_opens_a_curated_book_of_format_1_whole(home):
     home.mkdir()
-    restore(home / "log.db")
+    restore(1, home / "log.db")
     with ServedNode(home) as node, node.connect("curated", "bo") as book:
         assert book.verify().problems == []
         assert [(e.text, e.paths, e.stale, e.coauthors, len(e.sources)) for e in book.entries()] == [
@@ -64,3 +51,42 @@ def test_a_node_opens_a_curated_book_of_format_1_whole(home):
         ]
         assert [len(list(book.entries(status=status))) for status in ("archived", "erased")] == [4, 1]
         assert book.configure().secrets == "redact"
+
+
+def test_the_many_sided_conflicts_of_format_1_open_whole_and_can_be_settled_and_undone(home):
+    home.mkdir()
+    restore(1, home / "log.db")
+    with ServedNode(home) as node, node.connect("noisy", "rita") as book:
+        assert book.verify().problems == []
+        chain, commented, settled = book.conflicts("all")
+        assert [len(conflict.entries) for conflict in (chain, commented, settled)] == [5, 2, 4]
+        assert [entry.text for entry in book.entries() if not entry.checked] == ["Releases go out on Tuesdays"]
+
+        *_, short, long = chain.entries
+        assert book.resolve(chain.id, keep=long.id).overturned == [short.id]
+        assert len(book.reopen(chain.id).conflicts[0].entries) == 5
+        assert len(book.contradict(long.id, "There is no timeout").conflicts[0].entries) == 2
+
+        book.reopen(settled.id)
+        assert [book.get(side.id).status for side in settled.entries] == [
+            "active",
+            "superseded",
+            "contested",
+            "contested",
+        ]
+        assert book.conflict(settled.id).rulings == settled.rulings[:1]
+
+
+def test_a_node_opens_a_log_of_format_2_whole(home):
+    home.mkdir()
+    restore(2, home / "log.db")
+    with ServedNode(home) as node, node.connect("questioned", "bob") as book:
+        assert book.verify().problems == []
+        assert [(suspicion.status, suspicion.why) for suspicion in book.suspicions("all")] == [
+            ("confirmed", "One store"),
+            ("cleared", "Mine is about uploads"),
+            ("open", None),
+            ("lapsed", None),
+        ]
+        assert [(c.status, c.resolution) for c in book.conflicts("all")] == [("open", None), ("resolved", "withdraw")]
+        assert [entry.checked for entry in book.entries()] == [True, False, True, True, False]

@@ -45,6 +45,7 @@ def test_the_week_has_something_for_every_page(tmp_path):
             top = transport.call(api.QUEUE, api.QUEUE.request()).items[0]
             assert "idempotency key" in top.conflict.entries[0].text
             assert transport.call(api.TIMINGS, Request())
+        assert len(book.suspicions()) == 1
         assert book.verify().ok
 
 

@@ -75,7 +75,7 @@ DAMAGE = {
     "missing or changed:": lambda lines: [line.replace("cents", "euros") for line in lines],
     "cut short": lambda lines: lines[:-2],
     "first line": lambda lines: lines[1:],
-    "Upgrade": lambda lines: [lines[0].replace(":1,", ":2,", 1), *lines[1:]],
+    "Upgrade": lambda lines: [lines[0].replace(":2,", ":9,", 1), *lines[1:]],
     "does not follow": lambda lines: resigned(lines[:2] + lines[3:-1]),
     "does not exist": lambda lines: resigned([*lines[:3], lines[3].replace('"entry":"e', '"entry":"x'), *lines[4:-1]]),
 }

@@ -5,7 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from support import wait_until
 from support.browser import accessibility_faults
+from support.workers import suspect
 
 pytestmark = pytest.mark.slow
 
@@ -84,10 +86,11 @@ def test_each_way_of_settling_has_a_key_moves_on_and_can_be_undone(visit, disput
     assert {conflict.id for conflict in alice.conflicts()} == {kept.id, dismissed.id}
 
 
-def test_a_conflict_with_pairs_left_stays_chosen_and_takes_the_next_ruling(visit, alice, agent):
-    side = alice.remember("Use Redis")
-    for name, store in (("bob", "Postgres"), ("carol", "cookies"), ("dave", "files")):
-        side = agent(name).contradict(side.id, f"Use {store}")
+def test_a_conflict_with_pairs_left_stays_chosen_and_takes_the_next_ruling(visit, alice):
+    stores = "Redis", "Postgres", "cookies", "files"
+    redis, _, cookies, files = (alice.remember(f"Use {store}", topic="store").id for store in stores)
+    for other in (cookies, files):
+        alice.resolve(alice.conflicts()[0].id, dismiss=True, pair=(redis, other))
     page = visit()
     expect(page.get_by_role("article")).to_have_count(4)
     rule(page, "1", "It is there already")
@@ -96,6 +99,65 @@ def test_a_conflict_with_pairs_left_stays_chosen_and_takes_the_next_ruling(visit
     rule(page, "2", "")
     expect(page.get_by_text("No open conflicts")).to_be_visible()
     assert {entry.text for entry in alice.entries()} == {"Use Redis", "Use files"}
+
+
+def test_undo_takes_back_your_ruling_and_leaves_anothers(visit, alice, bob):
+    redis, files, cookies = (
+        alice.remember(f"Use {store}", topic="store").id for store in ("Redis", "files", "cookies")
+    )
+    (conflict,) = alice.conflicts()
+    bob.resolve(conflict.id, dismiss=True, pair=(redis, files))
+    page = visit()
+    expect(page.get_by_role("article")).to_have_count(3)
+    page.keyboard.press("1")
+    expect(page.get_by_role("form", name="Ruling")).to_contain_text("Will fall: side 3 by alice.")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No open conflicts")).to_be_visible()
+    page.keyboard.press("u")
+    expect_chosen(page, conflict)
+    assert [alice.get(side).opposes for side in (redis, files)] == [[cookies], [cookies]]
+
+
+def test_related_conflicts_stand_together_and_one_ruling_ends_those_that_it_decides(visit, dispute, alice, bob):
+    redis = alice.remember("Use Redis")
+    first = bob.contradict(redis.id, "Use files").conflicts[0]
+    apart = dispute("timeout")
+    second = bob.contradict(redis.id, "Use cookies").conflicts[0]
+    page = visit(f"queue/{first.id}")
+    expect(page.get_by_text("It shares an entry with")).to_contain_text(second.id)
+    assert [row.get_attribute("data-id") for row in page.locator(".queue-rows li").all()] == [
+        first.id,
+        second.id,
+        apart.id,
+    ]
+    page.keyboard.press("2")
+    expect(page.get_by_role("form", name="Ruling")).to_contain_text(f"That also ends {second.id}")
+    page.keyboard.press("Enter")
+    expect_chosen(page, apart)
+    expect(page.locator(".queue-rows li")).to_have_count(1)
+
+
+def test_suspicions_wait_below_the_conflicts_and_are_cleared_undone_and_confirmed(
+    visit, dispute, plain_node, alice, bob
+):
+    dispute("timeout")
+    redis = alice.remember("Sessions are kept in Redis")
+    suspicion = suspect(plain_node, bob, bob.remember("Sessions are <b>files</b>").id, redis.id, "Two stores")
+    reader, page = visit(role="reader"), visit()
+    row = page.get_by_role("listitem", name=f"Suspicion {suspicion}")
+    expect(row).to_contain_text(re.compile("Two stores.*Redis.*<b>files</b>"))
+    expect(page.get_by_text("Checking for contradictions is off")).to_be_visible()
+    expect(reader.get_by_role("region", name="Suspicions").get_by_role("listitem")).to_have_count(1)
+    expect(reader.get_by_role("button", name="Both hold")).to_have_count(0)
+    assert row.bounding_box()["y"] > page.locator(".queue-list").bounding_box()["y"]
+    assert accessibility_faults(page) == []
+
+    row.get_by_role("button", name="Both hold").click()
+    expect(row).to_have_count(0)
+    assert alice.suspicions("cleared")[0].settled_by == "rita"
+    page.get_by_role("button", name="Undo").click()
+    row.get_by_role("button", name="They clash").click()
+    expect_chosen(page, wait_until(lambda: alice.conflicts()[1:])[0])
 
 
 def test_the_slower_of_two_reviewers_is_told_and_keeps_what_was_typed(visit, dispute, alice):

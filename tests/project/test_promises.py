@@ -25,7 +25,7 @@ def test_a_promise_names_its_limits_and_tests_that_exist(promise):
 
 def test_a_dismissed_pair_stays_apart_under_a_new_model(desk):
     def flag(entry, other, detector):
-        desk.do("minutebook/detector", commands.Flag(entry_id=entry, reasons={other: "They differ"}, detector=detector))
+        desk.flag(entry, other, certain=True, detector=detector)
 
     one, other, third = (desk.write("alice", f"The timeout is {seconds} s") for seconds in (30, 60, 90))
     flag(other, one, "old")

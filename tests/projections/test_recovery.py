@@ -129,7 +129,7 @@ def from_the_future(event=None, seq=2, **envelope):
 UNREADABLE = {
     "entry.teleported.*Upgrade Minutebook": from_the_future({"type": "entry.teleported"}),
     "unknown field `weightless`": from_the_future({"type": "entry.endorsed", "entry": "e1", "weightless": True}),
-    "in format 2, and this node reads up to 1": from_the_future(format=2),
+    "in format 9, and this node reads up to 2": from_the_future(format=9),
     "checksum is wrong": from_the_future(crc=1),
     "has a gap": from_the_future(seq=5),
 }

@@ -10,19 +10,14 @@ from string import Template
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-import anyio
 import pytest
 
 from minutebook import commands
-from minutebook.broker.backends.sqlite import open_sqlite
-from minutebook.broker.log import Journal
-from minutebook.broker.rules import Submission
-from minutebook.broker.state_file import StateFile
-from minutebook.broker.writer import Writer
 from minutebook.records import ROLES
 from minutebook.server.app import App
 from support.issuer import identity_provider
 from support.nodes import ServedNode
+from support.workers import submit_as, suspect
 
 ANYONE = "anyone"
 BOOK = "/v1/books/$book"
@@ -104,6 +99,12 @@ TABLE = {
     f"POST {BOOK}/entries/$entry_id/pin": ("reviewer", {}),
     f"POST {BOOK}/conflicts/$conflict_id/resolve": ("reviewer", {"dismiss": True}),
     f"POST {BOOK}/conflicts/$settled_id/reopen": ("reviewer", {}),
+    f"GET {BOOK}/suspicions": ("reader", {"status": "all"}),
+    f"POST {BOOK}/suspicions/$suspicion_id/confirm": ("writer", {}),
+    f"POST {BOOK}/suspicions/$suspicion_id/clear": ("writer", {}),
+    f"POST {BOOK}/suspicions/$pinned_suspicion_id/clear": ("reviewer", {}),
+    f"POST {BOOK}/suspicions/$cleared_id/reopen": ("reviewer", {}),
+    f"POST {BOOK}/recheck": ("reviewer", {}),
     f"POST {BOOK}/rebuild": ("admin", {}),
     f"POST {BOOK}/verify": ("admin", {}),
     "GET /mcp": ("reader", {}),
@@ -127,6 +128,9 @@ TABLE = {
     "tool endorse": ("writer", {"entry_id": "$entry_id"}),
     "tool retract": ("writer", {"entry_id": "$own_entry_id"}),
     "tool share": ("writer", {"entry_id": "$private_id"}),
+    "tool suspicions": ("reader", {"status": "all"}),
+    "tool confirm": ("writer", {"suspicion_id": "$suspicion_id"}),
+    "tool clear": ("writer", {"suspicion_id": "$suspicion_id"}),
     "tool resolve": ("reviewer", {"conflict_id": "$conflict_id", "dismiss": True}),
 }
 GUARDED = [call for call, (least, _) in TABLE.items() if least != ANYONE]
@@ -200,6 +204,23 @@ class Scene:
         return self.conflict_id
 
     @cached_property
+    def suspicion_id(self):
+        own = self._site.ann.remember(f"Ann's {os.urandom(6).hex()}").id  # as a pair is questioned only once
+        return suspect(self._site.node, self._site.ann, own, self.entry_id)
+
+    @cached_property
+    def pinned_suspicion_id(self):
+        for entry in self._site.bob.entries():
+            if entry.pinned:  # only so many can be
+                self._site.bob.unpin(entry.id)
+        self._site.bob.pin(self.entry_id)
+        return self.suspicion_id
+
+    @cached_property
+    def cleared_id(self):
+        return self._site.ann.clear(self.suspicion_id).id
+
+    @cached_property
     def notice_id(self):
         self._site.bob.retract(self.own_entry_id)
         return next(notice.id for notice in self._site.ann.inbox() if notice.entry == self.own_entry_id)
@@ -217,20 +238,7 @@ class Site:
         self.tokens = {role: node.issue("ann", "", role, books=[OWN_BOOK, SPARE_BOOK])["secret"] for role in ROLES}
 
     def as_curator(self, command):
-        """No route takes its commands, so this appends to the node's log as another writer would."""
-
-        async def submit():
-            async with open_sqlite(self.node.home / "log.db") as log:
-                journal = Journal(await log.find(OWN_BOOK))
-                file = StateFile(self.node.home.with_name("rules.db"), journal.partition.origin)
-                await file.open(journal)
-                await journal.refresh()
-                writer = Writer(journal, file)
-                await writer.submit([Submission("minutebook/curator", command)])
-                await writer.close()
-
-        self.ann.sync()
-        anyio.run(submit)
+        submit_as("minutebook/curator", self.node, self.ann, command)
         return command.entry_id
 
     def call(self, call, token, scene=None, *, headers=None, query=None, **more):
@@ -277,6 +285,8 @@ def outcome_of(status, text):
         return UNAUTHENTICATED
     if status == 403 or '"code":"forbidden"' in text or FORBIDDING.search(text):
         return FORBIDDEN
+    if "cannot be checked again" in text:  # as this node has no models, which it says only past the gate
+        return DONE
     has_failed = status not in (200, 303, 405) or re.search(r'"isError":true|"(error|problem)":\{"code"', text)
     return f"{status} {text}" if has_failed else DONE
 
@@ -303,6 +313,7 @@ def site(provider, tmp_path_factory):
         node.issue("ann", OTHER_BOOK, "reader")
         hidden = bob.remember(HIDDEN, "decision", topic="salaries", paths=["*"], private=True)
         bob.contradict(ann.remember("Salaries are public").id, by=hidden.id)
+        suspect(node, bob, hidden.id, ann.remember("Salaries are in the wiki").id)
         bob.remember(LAST_WORDS)
         yield Site(node, ann, bob)
 

@@ -3,10 +3,10 @@
 import itertools
 from datetime import UTC, datetime, timedelta
 
-from minutebook import commands, queries
+from minutebook import commands, events, queries
 from minutebook.broker.rules import Submission, decide, evolve, outcome_of
 from minutebook.broker.rules.state import State
-from minutebook.projections import conflicts, entries, history, notices
+from minutebook.projections import conflicts, entries, history, notices, suspicions
 from minutebook.projections.lens import Lens
 from minutebook.projections.views import Views
 
@@ -45,6 +45,11 @@ class Desk:
     def write(self, agent, text, **fields):
         return self.do(agent, commands.Remember(text=text, **fields)).id
 
+    def flag(self, entry, other, certain=False, detector="test", reason="They differ"):
+        """As the detector would, on checking `entry`."""
+        flag = commands.Flag(entry=entry, other=other, reason=reason, certain=certain, ask=True)
+        return self.do(events.DETECTOR, commands.ReportChecks(detector=detector, flags=(flag,)))
+
     def ask(self, run, query, agent="alice", views=None):
         with (views or self.views).snapshot() as (db, position):
             return run(Lens(db, position, agent, query.as_of), query)
@@ -57,6 +62,9 @@ class Desk:
 
     def conflicts(self, agent="alice", views=None, **fields):
         return self.ask(conflicts.listing, queries.ListConflicts(**fields), agent, views).items
+
+    def suspicions(self, agent="alice", views=None, **fields):
+        return self.ask(suspicions.listing, queries.ListSuspicions(**fields), agent, views).items
 
     def inbox(self, agent, views=None, **fields):
         return self.ask(notices.inbox, queries.Listing(**fields), agent, views).items

@@ -3,6 +3,12 @@
 PATIENCE = 60.0
 
 ORDERS = "Orders are stored in Postgres."
+# The second breaks the first, at a length at which the detector only suspects that.
+RULE = "Never mock the database in tests; use the real Postgres container, as mocks have hidden broken migrations."
+BROKEN = (
+    "The order tests now mock the database with `unittest.mock`, because starting the Postgres container added two "
+    "minutes to every run of the suite in CI."
+)
 NOTES = [
     ORDERS,
     "Deploys go out on Tuesday mornings, after the smoke tests pass.",

@@ -22,12 +22,19 @@ from minutebook.workers.sentences import focus
         ("Reports go out on Mondays", "Reports go out on Friday", "Mondays against Friday"),
         ("The desk closes at 5pm", "The desk closes at 18:30", "5pm against 18:30"),
         ("Events are encoded as Avro", "Events are encoded as Protobuf", '"Avro" against "Protobuf"'),
+        ("Orders can be edited", "Orders cannot be edited", '"Orders can be edited" against "Orders cannot be edited"'),
+        ("Admins may export", "Only admins may export", '"Admins may export" against "Only admins may export"'),
+        ("Read the guide", "Read Agentic guide", '"Read the guide" against "Read Agentic guide"'),
         (
-            "Orders can be edited",
-            "Orders cannot be edited",
-            'One entry says "cannot be edited", and the other goes against that',
+            "Shop > Testing: **Never** mock the database, e.g. in models. Tests run in parallel.",
+            "CI takes 9 minutes now; the order tests mock the database, because the container was slow to start.",
+            '"Never mock the database, e.g. in models" against "the order tests mock the database"',
         ),
-        ("Admins may export", "Only admins may export", 'They differ in that only one says "Only"'),
+        (
+            "Cached answers expire after 15 minutes",
+            "If Redis is down for 2 seconds, the cache is skipped",
+            '"Cached answers expire after 15 minutes" against "If Redis is down for 2 seconds, the cache is skipped"',
+        ),
     ],
 )
 def test_a_reason_names_what_differs(old, new, reason):

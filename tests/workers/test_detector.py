@@ -2,21 +2,34 @@
 
 import json
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import combinations
 
 import pytest
 
+import minutebook
+from minutebook.agents.companion import Companion
 from support import wait_until
+from support.frameworks import PATIENT
 from support.nodes import ServedNode, run
-from support.recall import NOTES, PATIENCE
+from support.recall import BROKEN, NOTES, PATIENCE, RULE
 
 pytestmark = pytest.mark.slow
 
 LAYER = "All database access goes through the repository layer"
 RAW_SQL = "Handlers query Postgres with raw SQL"
 SHORT, LONG = "The upload timeout is 30 s", "The upload timeout is 60 s"
+EXPIRY = (
+    "Cache entries expire after 15 minutes by default (`ttl_seconds=900`, set with `SET ... EX`), overridable per "
+    "client; we do not refresh the TTL on a hit so that stale answers age out."
+)
+FAILS_OPEN = (
+    "If Redis is unreachable the cache fails open: log a warning and call the model anyway. A cache outage must never "
+    "fail an agent run."
+)
 
 
 @pytest.fixture
@@ -53,12 +66,14 @@ def test_a_contradiction_with_no_topic_reaches_the_writer_and_the_other_author(a
         ("The beta opens on 3 February", "The beta opens on March 9", True),
         ("Invoices can be edited after sending", "A sent invoice cannot be changed", True),
         ("The queue is RabbitMQ", "We picked Kafka as the message queue", True),
+        ("The main database is PostgreSQL", "The main database is MySQL", True),
         ("The data team owns the export job", "The export job is owned by the platform team", True),
         ("日志保留三十天。", "日志保留七天。", True),
         (SHORT, "Uploads time out after half a minute, so 30 seconds", False),
         ("In staging the upload timeout is 30 s", "In production the upload timeout is 60 s", False),
         ("Northwind is billed monthly", "Contoso is billed yearly", False),
         ("Sessions are kept in Redis", "Redis runs with append-only persistence", False),
+        (EXPIRY, FAILS_OPEN, False),
         ("我们明天发布新版本。", "办公室的咖啡机坏了。", False),
     ],
 )
@@ -103,6 +118,61 @@ def test_a_near_miss_is_related_and_can_be_linked(alice, bob):
     assert len(bob.contradict(first.id, by=second.id).conflicts) == 1
 
 
+def test_a_note_that_breaks_a_rule_raises_a_suspicion_and_its_writer_is_asked(alice, bob):
+    rule = decide(alice, RULE)
+    alice.remember_many({"text": f"The {part} tests use the database fixture"} for part in "abcdefg")
+    alice.sync()
+    assert bob.check(BROKEN, wait=PATIENCE).suspected == [rule.id]
+
+    receipt = decide(bob, BROKEN)
+
+    (suspicion,) = receipt.suspicions
+    assert (receipt.conflicts, sides([suspicion]), suspicion.status) == ([], [[RULE, BROKEN]], "open")
+    assert suspicion.reason.startswith('"Never mock the database in tests" against "The order tests now mock')
+    assert (len(receipt.related), receipt.related[0].id) == (5, rule.id)
+    assert [entry.status for entry in suspicion.entries] == ["active", "active"]
+    assert alice.inbox() == bob.inbox() == []
+
+
+def test_a_cleared_pair_stays_cleared_through_a_rebuild_a_recheck_and_a_repeat(alice, bob):
+    decide(alice, RULE)
+    (suspicion,) = decide(bob, BROKEN).suspicions
+    bob.clear(suspicion.id)
+    bob.rebuild()
+    assert bob.recheck() == minutebook.Rechecked(entries=2)
+    assert decide(bob, BROKEN).suspicions == bob.check(BROKEN, wait=PATIENCE).suspected == bob.suspicions() == []
+    assert [each.settled_by for each in bob.suspicions("cleared")] == ["bob"]
+
+
+def test_rules_of_one_file_open_no_conflict_nor_do_their_copies_for_another_tool(alice):
+    rules = "Tooling: Use npm for all installs.", "Tooling: Use pnpm for all installs."
+    for source, title in (("AGENTS.md", "Codex"), ("CLAUDE.md", "Claude")):
+        alice.remember_many({"text": f"{title} > {rule}", "source": source} for rule in rules)
+    alice.sync()
+    assert alice.conflicts() == []
+    assert alice.suspicions()
+
+
+def test_rules_of_two_files_that_may_clash_are_questioned_and_nobody_is_asked(node, alice, bob):
+    rules = {"AGENTS.md": f"Testing: {RULE}", "CLAUDE.md": "Tests: Always mock the database; never start Postgres."}
+    for source, text in rules.items():
+        decide(bob, text, source=source)
+    assert (alice.conflicts(), sides(alice.suspicions())) == ([], [list(rules.values())])
+    assert "Unanswered" not in Companion(bob.name, "bob", url=node.url, token=node.token, **PATIENT).update()
+
+
+def test_a_node_that_has_only_just_started_catches_what_is_plain_or_says_that_it_has_not_looked(monkeypatch):
+    monkeypatch.setenv("MINUTEBOOK_MODELS", "on")
+    run("decide", "The main database is PostgreSQL", "--agent", "alice")
+    run("decide", LAYER, "--agent", "alice")
+    run("stop")
+    assert "Conflict c" in run("decide", "The main database is MySQL", "--agent", "bob", "--wait", "4").stdout
+    run("stop")
+    assert "is pending" in run("decide", RAW_SQL, "--agent", "bob", "--wait", "0.01").stderr
+    assert "is pending" not in run("sync").stderr
+    assert RAW_SQL in run("conflicts").stdout
+
+
 def test_check_asks_without_writing(alice, bob):
     first = decide(alice, SHORT)
     found = bob.check(LONG, wait=PATIENCE)
@@ -115,12 +185,14 @@ def test_a_writer_who_does_not_wait_gets_a_notice(alice, bob):
     decide(alice, SHORT)
     receipt = bob.decide(LONG, wait=0)
     assert (receipt.checked, receipt.conflicts) == (False, [])
+    assert receipt.note.startswith("Checking for contradictions is pending")
     bob.sync()
+    assert (bob.get(receipt.id).checked, bob.get(receipt.id, as_of=receipt.seq).checked) == (True, False)
     (notice,) = bob.inbox()
     assert (notice.entry, notice.change, notice.why) == (receipt.id, "contested", "30 s against 60 s")
 
 
-def test_writes_at_one_instant_are_caught_and_make_one_conflict(agent):
+def test_writes_at_one_instant_are_caught_pair_by_pair(agent):
     books = [agent(f"agent {number}") for number in range(5)]
     together = threading.Barrier(len(books))
 
@@ -131,8 +203,8 @@ def test_writes_at_one_instant_are_caught_and_make_one_conflict(agent):
     with ThreadPoolExecutor(len(books)) as pool:
         written = {receipt.id for receipt in pool.map(write, range(len(books)))}
     books[0].sync()
-    (conflict,) = books[0].conflicts()
-    assert {side.id for side in conflict.entries} == written
+    found = [frozenset(side.id for side in conflict.entries) for conflict in books[0].conflicts()]
+    assert Counter(found) == Counter(map(frozenset, combinations(written, 2)))
 
 
 def test_a_private_entry_warns_only_its_author(agent, alice, bob):
@@ -160,15 +232,18 @@ def test_a_bulk_load_neither_swamps_the_queue_nor_holds_up_a_writer(alice, bob):
     filler += [{"text": f"Widget {number} is painted blue"} for number in range(750)]
     alice.remember_many([*filler[:700], {"text": LONG}, *filler[700:]])
     assert sides(decide(bob, RAW_SQL).conflicts) == [[LAYER, RAW_SQL]]
-    assert alice.status().progress  # the load is still being worked on
+    assert (alice.status().checking, bool(alice.status().progress)) == ("behind", True)
+    assert any("is behind" in note for note in alice.recall("uploads").notes)
     alice.sync()
-    assert sides(alice.conflicts()) == [[LAYER, RAW_SQL], [SHORT, LONG]]
-    assert alice.status().unchecked == 0
+    assert sorted(sides(alice.conflicts())) == [[LAYER, RAW_SQL], [SHORT, LONG]]
+    assert (alice.status().checking, alice.status().unchecked, alice.recall("uploads").notes) == ("done", 0, [])
+    assert all(entry.checked for entry in alice.entries())
 
 
 def test_what_was_written_with_models_off_is_checked_later_and_a_dismissal_lasts(home, nats_url, book_name):
     with ServedNode(home, nats_url) as node, node.connect(book_name) as book:
         assert [book.decide(text).checked for text in (SHORT, LONG)] == [False, False]
+        assert (book.status().checking, book.status().unchecked) == ("off", 2)
     with ServedNode(home, nats_url, MINUTEBOOK_MODELS="on") as node, node.connect(book_name) as book:
         book.sync()
         (conflict,) = book.conflicts()
@@ -187,9 +262,10 @@ def test_without_its_model_writes_go_on_unchecked(home):
     with ServedNode(home, MINUTEBOOK_MODELS="on", MINUTEBOOK_JUDGE="./absent") as node, node.connect("shop") as book:
         first = book.decide(SHORT)
         book.sync()
-        second = book.decide(LONG, wait=PATIENCE)
+        second = book.decide("Uploads never time out", wait=PATIENCE)
         assert (second.checked, [entry.id for entry in second.related]) == (False, [first.id])
-        assert not book.check(LONG).checked
+        assert ([entry.id for entry in book.check(LONG)], book.check(LONG).checked) == ([first.id], False)
+        assert all("is off, as the model" in note for note in (second.note, book.status().note, book.check(LONG).note))
 
 
 class ScriptedJudge(BaseHTTPRequestHandler):

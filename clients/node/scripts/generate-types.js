@@ -5,10 +5,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const REQUESTS = [
-  ...["Remember", "Supersede", "Endorse", "Retract", "Resolve", "Check"],
-  ...["GetEntry", "ListEntries", "ListConflicts", "History", "Search", "Subscribe"],
+  ...["Remember", "Supersede", "Endorse", "Retract", "Resolve", "Confirm", "Check"],
+  ...["GetEntry", "ListEntries", "ListConflicts", "ListSuspicions", "History", "Search", "Subscribe"],
 ];
-const REPLIES = ["Receipt", "Attempt", "Recalled", "Checked", "Notice", "Event"];
+const REPLIES = ["Receipt", "Attempt", "Recalled", "Checked", "Notice", "Event", "Rechecked", "BookStatus"];
 
 const TARGET = new URL("../src/schemas.ts", import.meta.url);
 const PYTHON = process.env.PYTHON ?? fileURLToPath(new URL("../../../.venv/bin/python", import.meta.url));

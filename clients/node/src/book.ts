@@ -7,7 +7,19 @@ import { Invalid } from "./errors.js";
 import { CHECK_WAIT, DEFAULT_WAIT } from "./limits.js";
 import type * as Options from "./options.js";
 import { render } from "./rendering.js";
-import type { Checked, Conflict, Entry, Event, Hit, Notice, Recalled, Receipt } from "./schemas.js";
+import type {
+  BookStatus,
+  Checked,
+  Conflict,
+  Entry,
+  Event,
+  Hit,
+  Notice,
+  Recalled,
+  Receipt,
+  Rechecked,
+  Suspicion,
+} from "./schemas.js";
 import { settingsFrom } from "./settings.js";
 import { Subscription } from "./subscription.js";
 import { Transport } from "./transport.js";
@@ -18,8 +30,8 @@ export interface Recall extends Array<Hit>, Pick<Recalled, "partial" | "notes"> 
   render(): string;
 }
 
-/** The entries that a text would contradict. Unless `checked`, only topics were compared. */
-export interface Findings extends Array<Entry>, Pick<Checked, "related" | "checked"> {}
+/** The entries that a text would contradict. Unless `checked`, the list may be short, and `note` says why. */
+export interface Findings extends Array<Entry>, Pick<Checked, "related" | "suspected" | "checked" | "note"> {}
 
 interface Page<T> {
   items: T[];
@@ -82,6 +94,16 @@ export class Book {
     return this.#write(`/conflicts/${segment("the conflict's id", conflictId)}/resolve`, given(ruling));
   }
 
+  /** Answers that a suspicion's two entries clash. The receipt has the conflict that this opens. */
+  async confirm(suspicionId: string, options?: Options.Answer): Promise<Receipt> {
+    return this.#write(`${suspicionPath(suspicionId)}/confirm`, given(options));
+  }
+
+  /** Answers that a suspicion's two entries both hold. The detector never questions that pair again. */
+  async clear(suspicionId: string, options?: Options.Answer): Promise<Receipt> {
+    return this.#write(`${suspicionPath(suspicionId)}/clear`, given(options));
+  }
+
   /** An entry, in any status. */
   async get(entryId: string, options?: Options.Get): Promise<Entry> {
     return this.#transport.call(get(entryPath(entryId), given(options)));
@@ -102,8 +124,8 @@ export class Book {
   /** The entries that this would contradict. Writes no entry. */
   async check(text: string, options?: Options.Check): Promise<Findings> {
     const wait = options?.wait ?? CHECK_WAIT;
-    const { entries, related, checked } = await this.#post<Checked>("/check", { ...given(options), text }, wait);
-    return Object.assign(entries, { related, checked });
+    const { entries, ...findings } = await this.#post<Checked>("/check", { ...given(options), text }, wait);
+    return Object.assign(entries, findings);
   }
 
   /** The open conflicts, oldest first; or those with another `status`, or "all". */
@@ -111,12 +133,17 @@ export class Book {
     return collected(this.#pages("/conflicts", options));
   }
 
+  /** The open suspicions, oldest first; or those with another `status`, or "all". */
+  async suspicions(options?: Options.Suspicions): Promise<Suspicion[]> {
+    return collected(this.#pages("/suspicions", options));
+  }
+
   /** What happened, in order: to the book, or to an entry or topic, or by an author. */
   history(options?: Options.History): AsyncIterableIterator<Event> {
     return this.#pages("/history", options);
   }
 
-  /** What became of entries that you relied on, oldest first. A notice stays until you `ack` it. */
+  /** What became of entries that you relied on, corrections first. A notice stays until you `ack` it. */
   async inbox(): Promise<Notice[]> {
     return collected(this.#pages("/notices"));
   }
@@ -131,6 +158,16 @@ export class Book {
     const timeout = given(options).timeout ?? Infinity;
     if (!(typeof timeout === "number" && timeout >= 0)) throw new Invalid("timeout must be a number of seconds");
     await this.#transport.call(post("/sync", {}), timeout);
+  }
+
+  /** The length of the log, and how far checking for contradictions has come. */
+  async status(): Promise<BookStatus> {
+    return this.#transport.call(get("", {}));
+  }
+
+  /** Judges every entry again, and withdraws the detector's untouched conflicts that it no longer supports. */
+  async recheck(): Promise<Rechecked> {
+    return this.#transport.call(post("/recheck", {}), Infinity);
   }
 
   /** Events from now on, or from `after`, or from where `name` left off. */
@@ -183,6 +220,10 @@ function given<T extends object>(options: T | undefined): Partial<T> {
 
 function entryPath(entryId: string): string {
   return `/entries/${segment("the entry's id", entryId)}`;
+}
+
+function suspicionPath(suspicionId: string): string {
+  return `/suspicions/${segment("the suspicion's id", suspicionId)}`;
 }
 
 function textOrLink(text: string | { by: string }): object {

@@ -33,10 +33,12 @@ export type Reply = Options<api.Supersede, "entry_id" | "text" | "by">;
 export type Endorse = Options<api.Endorse, "entry_id">;
 export type Retract = Options<api.Retract, "entry_id">;
 export type Resolve = Options<api.Resolve, "conflict_id">;
+export type Answer = Options<api.Confirm, "suspicion_id">;
 export type Check = Options<api.Check, "text">;
 export type Get = Options<api.GetEntry, "entry_id">;
 export type Entries = Options<api.ListEntries, Paging>;
 export type Conflicts = Options<api.ListConflicts, Paging>;
+export type Suspicions = Options<api.ListSuspicions, Paging>;
 export type History = Options<api.History, "limit" | "current">;
 export type Search = Options<api.Search, "query">;
 

@@ -24,6 +24,8 @@ function line(hit: Hit, { at, books }: Recalled): string {
     hit.stale.length && `stale (${hit.stale.map((cause) => STALENESS[cause] ?? cause).join(", ")})`,
     hit.unmerged && `unmerged from ${quoted(hit.branch ?? "")}`,
     hit.excerpt && "excerpt",
+    hit.suspicions.length && `questioned in ${hit.suspicions.slice(0, 2).join(", ")}`,
+    !hit.checked && "unchecked",
   ];
   const label = books.length > 1 ? `${hit.id} in ${hit.book}` : hit.id;
   const why = hit.why ? ` why: ${quoted(hit.why)}` : "";

@@ -74,12 +74,20 @@ export interface Resolve {
   key?: string | null;
   why?: string | null;
   conflict_id: string;
+  seen?: number | null;
+  dry_run?: boolean;
   keep?: string | null;
   merge?: string | null;
   narrow?: Record<string, Scope>;
   dismiss?: boolean;
   pair?: [string, string] | null;
-  seen?: number | null;
+}
+
+/** Answer a suspicion: its entries clash, so a conflict opens. */
+export interface Confirm {
+  key?: string | null;
+  why?: string | null;
+  suspicion_id: string;
 }
 
 /** Ask what an entry would contradict. */
@@ -137,6 +145,14 @@ export interface ListConflicts {
   branch?: string | null;
 }
 
+export interface ListSuspicions {
+  as_of?: number | string | null;
+  after?: number;
+  limit?: number;
+  current?: boolean;
+  status?: string;
+}
+
 export interface History {
   as_of?: number | string | null;
   after?: number;
@@ -179,14 +195,20 @@ export interface Scope {
   valid_until?: string | null;
 }
 
-/** Proof of a durable write, and what its writer should know about it. */
+/** Proof of a durable write, and what its writer should know about it. Of a `dry_run`, what it would do. */
 export interface Receipt {
   id: string;
   seq: number;
   repeat: boolean;
   conflicts: Conflict[];
+  suspicions: Suspicion[];
   related: Entry[];
   checked: boolean;
+  note: string | null;
+  overturned: string[];
+  told: string[];
+  ended: string[];
+  dry_run: boolean;
 }
 
 /** What became of one write among many. */
@@ -209,7 +231,9 @@ export interface Recalled {
 export interface Checked {
   entries: Entry[];
   related: Entry[];
+  suspected: string[];
   checked: boolean;
+  note: string | null;
 }
 
 /** News of an entry that an agent relied on, or a question about one of its own. `text` says it all in words. */
@@ -238,10 +262,32 @@ export interface Event {
   entry: string | null;
   entries: string[];
   conflict: string | null;
+  suspicion: string | null;
   topic: string | null;
   kind: string | null;
   text: string | null;
   why: string | null;
+}
+
+/** How many entries were judged again, and the ids of what came of it. */
+export interface Rechecked {
+  entries: number;
+  withdrawn: string[];
+  conflicts: string[];
+  suspicions: string[];
+}
+
+/** How long a book's log is, and how far any long work on it has come. */
+export interface BookStatus {
+  name: string;
+  seq: number;
+  progress: Progress | null;
+  unchecked: number;
+  checking: string;
+  note: string | null;
+  outdated: number;
+  writer: string | null;
+  origin: string | null;
 }
 
 /** A record that some entries cannot all hold: its present sides while open, and all of them once closed. */
@@ -261,6 +307,23 @@ export interface Conflict {
   kept: string | null;
   settled_by: string | null;
   why: string | null;
+  rulings: number[];
+  related: string[];
+}
+
+/** The detector's question whether two entries, the older first, can both hold. It contests neither. */
+export interface Suspicion {
+  id: string;
+  seq: number;
+  at: string;
+  status: string;
+  reason: string;
+  entries: Entry[];
+  detector: string;
+  private: boolean;
+  settled_by: string | null;
+  why: string | null;
+  conflict: string | null;
 }
 
 /** One statement on record, as it was written. */
@@ -290,6 +353,8 @@ export interface Entry {
   endorsed_by: string[];
   conflicts: string[];
   opposes: string[];
+  suspicions: string[];
+  checked: boolean;
   pinned: boolean;
   needs_review: boolean;
   shaken_by: string[];
@@ -336,6 +401,8 @@ export interface Hit {
   endorsed_by: string[];
   conflicts: string[];
   opposes: string[];
+  suspicions: string[];
+  checked: boolean;
   pinned: boolean;
   needs_review: boolean;
   shaken_by: string[];
@@ -352,6 +419,13 @@ export interface Hit {
   excerpt: boolean;
   section: string | null;
   signals: Record<string, number>;
+}
+
+/** How far a long job has come. A `total` of 0 is unknown. */
+export interface Progress {
+  done: number;
+  total: number;
+  stage: string | null;
 }
 
 /** A remark in the discussion of a conflict. */

@@ -23,6 +23,8 @@ test("two agents disagree, one side is kept, and the loser is told", async () =>
   const second = await bob.decide("Prices are floats", { topic: "money" });
   const [conflict] = await alice.conflicts();
   assert.deepEqual(ids(second.conflicts), [conflict.id]);
+  const preview = await alice.resolve(conflict.id, { keep: first.id, dry_run: true });
+  assert.deepEqual([preview.overturned, preview.told], [[second.id], ["bob"]]);
   await alice.resolve(conflict.id, { keep: first.id, seen: conflict.seq });
   await assert.rejects(bob.resolve(conflict.id, { keep: second.id }), Stale);
   await bob.sync();
@@ -34,6 +36,16 @@ test("two agents disagree, one side is kept, and the loser is told", async () =>
   assert.ok(notices.some((notice) => notice.entry === second.id));
   for (const notice of notices) await bob.ack(notice.id);
   assert.deepEqual(await bob.inbox(), []);
+});
+
+test("a node without models says that it does not check, and so has no suspicion to answer", async () => {
+  const book = node.newBook()("alice");
+  assert.match((await book.decide("Prices are whole cents")).note, /is off/);
+  const { checking, unchecked } = await book.status();
+  assert.deepEqual([checking, unchecked, await book.suspicions({ status: "all" })], ["off", 1, []]);
+  await assert.rejects(book.confirm("s9abc", { why: "They clash" }), /no suspicion s9abc/);
+  await assert.rejects(book.clear("s9abc"), /no suspicion s9abc/);
+  await assert.rejects(book.recheck(), /cannot be checked again/);
 });
 
 test("an entry is endorsed, superseded, contradicted and retracted", async () => {

@@ -5,13 +5,12 @@ import { ask } from "./interaction.js";
 import { count } from "./parts.js";
 import { reasonField } from "./queue-parts.js";
 
-/** Resolves to the ids for which `write` worked, and a sentence on those that were refused. */
+/** Resolves to what `write` gave wherever it worked, and a sentence on those that were refused. */
 export async function writeEach(ids, write) {
   const [done, refusals] = [[], []];
   for (const id of ids) {
     try {
-      await write(id);
-      done.push(id);
+      done.push(await write(id));
     } catch (error) {
       if (!error.code) throw error;
       refusals.push(error.message);

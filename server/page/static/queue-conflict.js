@@ -52,7 +52,9 @@ export class ConflictPane {
   }
 
   get reopenable() {
-    return this.conflict.status !== "open" && maySettle(this.context, this.conflict);
+    return (
+      this.conflict.status !== "open" && this.conflict.rulings.length > 0 && maySettle(this.context, this.conflict)
+    );
   }
 
   get #changed() {
@@ -72,8 +74,7 @@ export class ConflictPane {
     Object.assign(this.draft, { way, kept });
     this.#drawForm();
     this.#focusForm();
-    // Reading makes no live event, so ask again who would be told. The answer can push the form down.
-    attempt(() => this.#loadReliance()).then(() => this.#revealForm());
+    attempt(() => this.#loadReliance()).then(() => this.#revealForm()); // reading makes no live event
   }
 
   acknowledge() {
@@ -144,7 +145,7 @@ export class ConflictPane {
 
   #banner(data) {
     if (!data) return null;
-    return data.read ? news(data, () => this.acknowledge()) : outcome(data, () => this.onReopen([this.id]));
+    return data.read ? news(data, () => this.acknowledge()) : outcome(data, this.onReopen);
   }
 
   #ways() {
@@ -166,8 +167,9 @@ export class ConflictPane {
   }
 
   #drawForm() {
-    const now = () => ({ sides: this.conflict.entries, reliance: this.reliance, open: this.settleable });
-    const actions = { now, submit: (ruling) => this.#rule(ruling), cancel: () => this.#cancel() };
+    const now = () => ({ sides: this.conflict.entries, seq: this.conflict.seq, open: this.settleable });
+    const foresee = (ruling) => this.context.api.ask(`/conflicts/${this.id}/resolve`, { ...ruling, dry_run: true });
+    const actions = { now, foresee, submit: (ruling) => this.#rule(ruling), cancel: () => this.#cancel() };
     this.#form = this.draft.way ? rulingForm(this.draft, actions) : null;
     show(this.#slot, this.#form?.element);
     this.#draw();
@@ -215,8 +217,9 @@ export class ConflictPane {
   async #rule(ruling) {
     const { done } = RULINGS[this.draft.way];
     this.#writing = true;
+    let receipt;
     try {
-      await this.context.api.write(`/conflicts/${this.id}/resolve`, { ...ruling, seen: this.seen });
+      receipt = await this.context.api.write(`/conflicts/${this.id}/resolve`, { ...ruling, seen: this.seen });
     } catch (error) {
       this.#writing = false;
       this.#refused ||= error.code === "stale";
@@ -225,7 +228,7 @@ export class ConflictPane {
     }
     // The texts stay in the draft, since an undo is often for the sake of a better one.
     Object.assign(this.draft, { way: null, typed: { ...this.draft.typed, why: "" } });
-    await attempt(() => this.onSettled([this.id], `${done} ${this.id}.`));
+    await attempt(() => this.onSettled(receipt.conflicts[0], `${done} ${this.id}.`));
     this.#writing = false;
     if (this.element.isConnected) this.#cancel(); // the queue could not move on
   }

@@ -1,26 +1,37 @@
 // The form in which a ruling is given. It is drawn once, so no refresh can touch what is being typed.
 
 import { h, show } from "./dom.js";
-import { field } from "./interaction.js";
-import { region } from "./live.js";
+import { attempt, field } from "./interaction.js";
+import { joined } from "./layout.js";
+import { oneAtATime } from "./live.js";
+import { conflictLink } from "./parts.js";
 import { agents, formKeys } from "./queue-parts.js";
 import { RULINGS, bound } from "./queue-rulings.js";
 
-/** `now()` gives the present `sides`, the `reliance` on each, and whether the conflict is `open`. */
-export function rulingForm(draft, { now, submit, cancel }) {
+/** `now()` gives the conflict's present `sides`, its `seq`, and whether it is `open`. `foresee` is a dry run. */
+export function rulingForm(draft, { now, foresee, submit, cancel }) {
   const ruling = RULINGS[draft.way];
-  const [title, told] = [h("h3"), h("p.told")];
+  const [title, told] = [h("h3"), h("p.told", ruling.effect, " Finding who will be told…")];
   const problem = h("p.notice", { role: "alert", "data-tone": "danger", hidden: true });
-  const drawTold = region(told, ({ names, untouched }) => [ruling.effect, " ", untouched ?? whoIsTold(names)]);
   let sending = false;
+  let foreseen;
+
+  const preview = oneAtATime(async () => {
+    const { sides } = now();
+    const trial = ruling.trial(sides, draft);
+    try {
+      show(told, ruling.effect, " ", trial ? effects(await foresee(trial), sides) : ruling.untouched);
+    } catch (error) {
+      if (!error.code || error.name === "AbortError") throw error;
+      show(told, error.message);
+    }
+  });
 
   function update() {
-    const { sides, reliance, open } = now();
+    const { sides, seq, open } = now();
     told.hidden = !open;
-    const lists = ruling.falling(sides, draft).map((side) => reliance[side.id]?.told);
-    const names = lists.every(Boolean) ? [...new Set(lists.flat())].sort() : null;
     show(title, ruling.title(sides, draft));
-    drawTold({ names, untouched: lists.length ? null : ruling.untouched });
+    if (open && foreseen !== (foreseen = JSON.stringify([seq, ruling.trial(sides, draft)]))) attempt(preview);
   }
 
   async function onsubmit(event) {
@@ -52,7 +63,13 @@ export function rulingForm(draft, { now, submit, cancel }) {
   return { element, update };
 }
 
-function whoIsTold(names) {
-  if (!names) return "Finding who will be told…";
-  return names.length ? [h("b", "Will be told: "), agents(names, 10)] : "Nobody needs to be corrected.";
+function effects({ overturned, ended, told }, sides) {
+  const falling = sides.flatMap(({ id, agent }, place) =>
+    overturned.includes(id) ? `side ${place + 1} by ${agent}` : [],
+  );
+  return [
+    falling.length > 0 && [h("b", "Will fall: "), falling.join(", "), ". "],
+    ended.length > 0 && ["That also ends ", joined(ended.map(conflictLink)), ". "],
+    told.length ? [h("b", "Will be told: "), agents(told, 10)] : "Nobody needs to be corrected.",
+  ];
 }

@@ -101,7 +101,7 @@ export class QueueList {
   }
 
   #row(item) {
-    const { id, texts, sides, readers, dependents } = item;
+    const { id, texts, sides, related, readers, dependents } = item;
     const onchange = (event) => this.tick(this.find(id), event.target.checked);
     const box = h("input", { type: "checkbox", "aria-label": `Choose ${id}`, "data-key": id, onchange });
     const onclick = (event) => {
@@ -111,6 +111,7 @@ export class QueueList {
     };
     const stakes = [
       sides > 2 && count(sides, "side"),
+      related > 0 && `${related} related`,
       readers > 0 && count(readers, "reader"),
       dependents > 0 && count(dependents, "dependent"),
     ];
@@ -132,7 +133,17 @@ function summary({ conflict, readers, dependents }) {
   const skip = shared.length > ROW_FITS || (shared && !conflict.topic) ? shared.length : 0;
   const texts = entries.slice(0, 2).map(({ text }) => (skip ? "… " : "") + text.slice(skip, skip + 160));
   const title = titleOf(conflict);
-  return { id, at, title, texts, sides: entries.length, private: conflict.private, readers, dependents };
+  return {
+    id,
+    at,
+    title,
+    texts,
+    sides: entries.length,
+    related: conflict.related.length,
+    private: conflict.private,
+    readers,
+    dependents,
+  };
 }
 
 /** Its topic; or else how its sides all begin, or how the first does. */

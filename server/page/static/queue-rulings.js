@@ -1,4 +1,4 @@
-// The four ways to settle a conflict. Each says what it asks for, which sides would fall, and what it sends.
+// The four ways to settle a conflict. Each says what it asks for, what its dry run tries, and what it sends.
 //
 // They read and write a draft, `{ way, kept, typed }`, which outlives the form that shows it.
 
@@ -8,7 +8,7 @@ import { field } from "./interaction.js";
 import { agentLink } from "./parts.js";
 import { sideNumber } from "./queue-sides.js";
 
-const OPPONENTS_LISTED = 20; // where the node cuts `opposes`
+const ANY_TEXT = "To be written"; // what a ruling overturns does not depend on its wording
 
 export const RULINGS = {
   keep: {
@@ -20,8 +20,7 @@ export const RULINGS = {
     label: "Keep",
     done: "Kept one side of",
     fields: () => null,
-    falling: (sides, { kept }) =>
-      sides.filter(({ id, opposes }) => id !== kept && (opposes.includes(kept) || opposes.length >= OPPONENTS_LISTED)),
+    trial: (sides, { kept }) => ({ keep: kept }),
     body: (sides, { kept }) => ({ keep: kept }),
   },
   merge: {
@@ -30,7 +29,7 @@ export const RULINGS = {
     label: "Merge",
     done: "Merged the sides of",
     fields: mergeFields,
-    falling: (sides) => sides,
+    trial: () => ({ merge: ANY_TEXT }),
     body: (sides, { typed }) => ({ merge: typed.merge ?? "" }),
   },
   narrow: {
@@ -44,7 +43,10 @@ export const RULINGS = {
         "div.scopes",
         sides.map((side, place) => scopeFields(side, place, draft)),
       ),
-    falling: restated,
+    trial(sides, draft) {
+      const scopes = restated(sides, draft).map((side) => [side.id, { text: ANY_TEXT }]);
+      return scopes.length > 0 && { narrow: Object.fromEntries(scopes) };
+    },
     body(sides, draft) {
       const scopes = restated(sides, draft).map((side) => [side.id, scopeOf(side, draft)]);
       if (!scopes.length) throw new Refusal("invalid", "change the text, the paths or the dates of a side first");
@@ -57,7 +59,7 @@ export const RULINGS = {
     label: "Dismiss",
     done: "Dismissed",
     fields: () => null,
-    falling: () => [],
+    trial: () => ({ dismiss: true }),
     body: () => ({ dismiss: true }),
   },
 };

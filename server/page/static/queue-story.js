@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { attempt } from "./interaction.js";
 import { joined } from "./layout.js";
-import { age, agentLink, entryLink, words } from "./parts.js";
+import { age, agentLink, conflictLink, entryLink, words } from "./parts.js";
 import { agents, formKeys, keyButton } from "./queue-parts.js";
 import { bound } from "./queue-rulings.js";
 
@@ -13,9 +13,10 @@ const ENDINGS = {
   narrow: () => "narrowed the scopes, so that all sides hold",
 };
 
-export function flagged({ reason, detector }) {
+export function flagged({ reason, detector, related }) {
   const finder = detector && h("span.meta", "Found by the detector ", h("code", detector));
-  return [h("h3", "Why it was flagged"), h("p", words(reason)), finder];
+  const others = related.length > 0 && h("p", "It shares an entry with ", joined(related.map(conflictLink)), ".");
+  return [h("h3", "Why it was flagged"), h("p", words(reason)), finder, others];
 }
 
 export function comments(conflict) {
@@ -58,7 +59,9 @@ export function outcome({ conflict, overtaken, typed, reopenable }, onReopen) {
   const sentence =
     ending && by
       ? [agentLink(by), overtaken ? " settled this first, and " : " ", ending, "."]
-      : "This lapsed: its sides no longer oppose each other.";
+      : resolution === "withdraw"
+        ? "The detector withdrew this, as it no longer finds the sides opposed."
+        : "This lapsed: its sides no longer oppose each other.";
   const assurance = overtaken && typed && h("small", "What you typed is kept.");
   return h(
     "div.notice.banner",

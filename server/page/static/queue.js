@@ -8,7 +8,10 @@ import { askToDismiss, writeEach } from "./queue-bulk.js";
 import { ConflictPane } from "./queue-conflict.js";
 import { QueueList } from "./queue-list.js";
 import { emptyState, keyButton, showHelp, subTabs } from "./queue-parts.js";
+import { Suspicions } from "./queue-suspicions.js";
 import { link, note } from "./route.js";
+
+const CHECKING_LOOK = 2000; // milliseconds
 
 // Each key's meaning, and the least role to which it is offered.
 const HELP = [
@@ -23,7 +26,7 @@ const HELP = [
   ["x", "Choose this conflict, to dismiss several", "reviewer"],
   ["D", "Dismiss those that are chosen", "reviewer"],
   ["u", "Undo your last ruling", "reviewer"],
-  ["r", "Reopen a settled conflict", "reviewer"],
+  ["r", "Undo the latest ruling on this conflict", "reviewer"],
   ["a", "Say that you have read a change to this conflict", "reviewer"],
   ["?", "Show these keys"],
 ];
@@ -32,11 +35,13 @@ export default (root, context) => new Queue(root, context).start();
 
 class Queue {
   pane;
-  undoable = [];
+  undoable = new Map(); // this person's last rulings: by each conflict's id, the seq that names the ruling
   detail = h("div.queue-detail");
+  checking = h("p.notice.checking", { "data-tone": "warn", hidden: true });
   refresh = inTurn(async () => {
     await this.list.load();
-    await this.tabs.refresh({ queue: this.list.page });
+    const { page } = this.list;
+    await Promise.all([this.tabs.refresh({ queue: page }), this.suspicions.load(page.suspicions), this.loadChecking()]);
   });
 
   constructor(root, context) {
@@ -47,6 +52,7 @@ class Queue {
       onDismiss: () => this.dismissTicked(),
       onMore: this.refresh,
     });
+    this.suspicions = new Suspicions(context, { onChange: this.refresh, onConflict: (opened) => this.visit(opened) });
     this.body = h("div.queue", this.list.element, this.detail);
   }
 
@@ -58,10 +64,22 @@ class Queue {
     onKeys(this.keys(), signal);
   }
 
+  /** An empty queue must not pass for a clean book while entries are unchecked. */
+  async loadChecking() {
+    const { api, asOf, signal } = this.context;
+    const status = asOf === undefined ? await api.get("") : {};
+    this.checking.hidden = !status.note;
+    show(this.checking, status.note);
+    clearTimeout(this.nextLook); // the detector's progress makes no live event
+    const again = () => signal.aborted || attempt(() => this.loadChecking());
+    if (status.note && status.checking !== "off") this.nextLook = setTimeout(again, CHECKING_LOOK);
+  }
+
   async drawFirst(id) {
     await this.refresh();
     const help = keyButton("Keys", "?", () => this.help(), { class: "quiet help" });
-    show(this.root, h("div.queue-head", h("h1", "Queue"), this.tabs.element, help), this.body);
+    const head = h("div.queue-head", h("h1", "Queue"), this.tabs.element, help);
+    show(this.root, head, this.body, this.checking, this.suspicions.element);
     if (!id) return this.display(this.list.conflicts[0]);
     try {
       this.open(await this.fetch(id));
@@ -78,22 +96,16 @@ class Queue {
   }
 
   async hear(events) {
-    const {
-      pane,
-      context: { me },
-    } = this;
-    // Once somebody has reopened it, an undo would reverse a later ruling than this person's.
-    const reopened = events.filter(({ type, agent }) => type === "conflict.reopened" && agent !== me.agent);
-    this.undoable = this.undoable.filter((id) => !reopened.some((event) => event.conflict === id));
+    const { pane } = this;
     const matters = (event) => event.conflict || event.type !== "entry.recorded";
-    await Promise.all([pane?.hear(events), events.some(matters) && this.refresh()]);
+    await Promise.all([pane?.hear(events), events.some(matters) ? this.refresh() : this.loadChecking()]);
     if (this.pane !== pane) await this.pane?.hear(events); // it was opened meanwhile, from the older list
     if (this.body.hasAttribute("data-empty")) this.display(this.list.conflicts[0]);
   }
 
   display(conflict) {
-    const onSettled = (ids, message) => this.settled(ids, message);
-    const onReopen = (ids) => attempt(() => this.reopen(ids));
+    const onSettled = (ruled, message) => this.settled([ruled], message);
+    const onReopen = () => attempt(() => this.reopenChosen());
     const hadFocus = this.detail.contains(document.activeElement);
     this.pane = conflict && new ConflictPane(this.context, conflict, { onSettled, onReopen });
     this.body.toggleAttribute("data-empty", !conflict);
@@ -124,17 +136,17 @@ class Queue {
   }
 
   /** After this person's own rulings. A conflict of many sides may have pairs left, and then it stays. */
-  async settled(ids, message, tone) {
+  async settled(ruled, message, tone) {
     const next = this.list.neighbour(1);
-    await this.refresh().finally(() => this.offerUndo(ids, message, tone));
-    if (!ids.includes(this.pane?.id)) return;
+    await this.refresh().finally(() => this.offerUndo(ruled, message, tone));
+    if (!ruled.some(({ id }) => id === this.pane?.id)) return;
     const { list } = this;
     this.open(list.find(this.pane.id) ?? list.find(next?.id) ?? list.neighbour(1) ?? list.conflicts.at(-1));
   }
 
-  offerUndo(ids, message, tone) {
-    this.undoable = ids;
-    const remains = ids.length === 1 && this.list.find(ids[0]) ? " Other sides still disagree." : "";
+  offerUndo(ruled, message, tone) {
+    this.undoable = latestRulings(ruled);
+    const remains = ruled.length === 1 && this.list.find(ruled[0].id) ? " Other sides still disagree." : "";
     toast(message + remains, { tone, action: ["Undo", () => this.undo()] });
   }
 
@@ -143,19 +155,31 @@ class Queue {
     askToDismiss(this.context.api, new Map(this.list.ticked), async ({ done, refused }) => {
       this.list.ticked.clear();
       const message = `Dismissed ${count(done.length, "conflict")}. ${refused}`;
-      if (done.length) return this.settled(done, message, refused ? "danger" : undefined);
+      if (done.length)
+        return this.settled(
+          done.map(({ conflicts }) => conflicts[0]),
+          message,
+          refused ? "danger" : undefined,
+        );
       toast(refused, { tone: "danger" });
       await this.refresh();
     });
   }
 
   undo() {
-    return this.undoable.length ? this.reopen(this.undoable) : toast("There is no ruling of yours to undo.");
+    return this.undoable.size ? this.reopen(this.undoable) : toast("There is no ruling of yours to undo.");
   }
 
-  async reopen(ids) {
-    this.undoable = this.undoable.filter((id) => !ids.includes(id));
-    const { done, refused } = await writeEach(ids, (id) => this.context.api.write(`/conflicts/${id}/reopen`));
+  reopenChosen() {
+    return this.reopen(latestRulings([this.pane.conflict]));
+  }
+
+  /** Each ruling is named, so none that came after it is undone in its place. */
+  async reopen(rulings) {
+    const undo = (id) => this.context.api.write(`/conflicts/${id}/reopen`, { ruling: rulings.get(id) });
+    const { done: receipts, refused } = await writeEach([...rulings.keys()], undo);
+    const done = receipts.map(({ id }) => id);
+    for (const id of done) this.undoable.delete(id);
     const said = done.length ? `Reopened ${done.length > 1 ? count(done.length, "conflict") : done[0]}. ` : "";
     if (done.length && !this.context.signal.aborted) {
       await this.refresh();
@@ -182,11 +206,13 @@ class Queue {
       x: () => this.list.find(this.pane?.id) && this.list.tick(this.pane.conflict),
       D: () => this.dismissTicked(),
       u: () => attempt(() => this.undo()),
-      r: () => this.pane?.reopenable && attempt(() => this.reopen([this.pane.id])),
+      r: () => this.pane?.reopenable && attempt(() => this.reopenChosen()),
       "?": () => this.help(),
     };
   }
 }
+
+const latestRulings = (conflicts) => new Map(conflicts.map(({ id, rulings }) => [id, rulings.at(-1)]));
 
 function allClear({ asOf }) {
   if (asOf !== undefined) return emptyState("No conflict was open at that moment");

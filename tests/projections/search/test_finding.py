@@ -22,12 +22,13 @@ AS_TYPED = {
     "kafka AND (NOT* ^ -:": "Kafka keeps a week of events",
     "terms:redis' OR \"": "Redis is only a cache",
 }
+NOT_CHECKED = "Checking for contradictions is off, as the judge is off. Only entries on one topic are compared."
 
 
 def test_a_paraphrase_with_no_word_in_common_is_found(model_book):
     write(model_book, NOTES)
     found = recall(model_book, PARAPHRASE, explain=True)
-    assert (found[0].text, found.partial, found.notes) == (ORDERS, False, [])
+    assert (found[0].text, found.partial, found.notes) == (ORDERS, False, [NOT_CHECKED])
     assert "words" not in found[0].signals
 
 
@@ -117,7 +118,7 @@ def test_when_time_runs_out_what_is_ready_comes_back_as_partial(model_book):
     model_book.sync()
     found = model_book.recall("postgres", within=0)
     assert (texts(found), found.partial) == ([ORDERS], True)
-    assert found.notes == ["Searched by words only, as the time ran out."]
+    assert found.notes == ["Searched by words only, as the time ran out.", NOT_CHECKED]
 
 
 def test_the_reranker_puts_the_answer_ahead_of_an_echo(model_book):
@@ -131,4 +132,8 @@ def test_without_models_a_recall_says_what_it_left_out(book):
     write(book, ["Backups run nightly", "Backups are large"])
     found = recall(book, "backups", rerank=True)
     assert len(found) == 2
-    assert found.notes == ["Searched by words only, as the embedder is off.", "Not reranked, as the reranker is off."]
+    assert found.notes == [
+        "Searched by words only, as the embedder is off.",
+        NOT_CHECKED,
+        "Not reranked, as the reranker is off.",
+    ]

@@ -55,6 +55,7 @@ def a_disagreement(stage, request, held):
 def a_detector(stage, request, held):
     stage.use(request.getfixturevalue("detecting_node"))
     stage.python = BOOKS + "import functools\n"
+    stage.python += "alice.decide = functools.partial(alice.decide, wait=60)\n"
     stage.python += "bob.decide = functools.partial(bob.decide, wait=60)  # a busy machine can take more than 2 s\n"
 
 

@@ -1,0 +1,122 @@
+"""The rules for what the detector finds, and for answering its suspicions."""
+
+from typing import TypedDict
+
+from minutebook import commands, events
+from minutebook.broker.rules.draft import Draft
+from minutebook.broker.rules.evolve_conflicts import without
+from minutebook.broker.rules.opposition import audience_of, can_oppose, oppose
+from minutebook.broker.rules.state import EntryRow, SuspicionRow
+from minutebook.errors import Stale
+from minutebook.events import BOOK, NODE, Words
+from minutebook.periods import overlap
+
+_ENDS_AN_ENTRY = events.EntrySuperseded | events.EntryRetracted | events.EntryArchived | events.EntryErased
+
+
+class _Subject(TypedDict):
+    """The fields that all events of a suspicion have."""
+
+    audience: str
+    suspicion: str
+    entry: str
+    by: str
+
+
+def report_checks(draft: Draft, command: commands.ReportChecks) -> None:
+    """The detector worked on views that may be behind, so whatever no longer applies is passed over."""
+    for flag in command.flags:
+        entry, other = draft.state.entry(flag.entry), draft.state.entry(flag.other)
+        if other.id in entry.cleared or not _is_undecided(draft, entry, other):
+            continue
+        if flag.certain:
+            told = entry.agent if command.told else None
+            oppose(draft, entry, [other], "detector", flag.reason, detector=command.detector, told=told)
+        elif other.id not in entry.suspected:
+            new = SuspicionRow(draft.new_id("s"), audience_of(entry, other), other.id, entry.id)
+            asks, words = entry.agent if flag.ask else None, Words(why=flag.reason)
+            draft.emit(events.SuspicionRaised(**_subject(new), detector=command.detector, asks=asks, words=words))
+    if command.checked:
+        draft.emit(events.EntriesChecked(audience=NODE, entries=command.checked, detector=command.detector))
+
+
+def withdraw_pair(draft: Draft, command: commands.WithdrawPair) -> None:
+    """Unlike a dismissal this is no ruling, so the pair can be questioned or disputed again."""
+    conflict = draft.state.conflict(command.conflict_id)
+    if conflict.touched or command.pair[1] not in conflict.sides.get(command.pair[0], ()):
+        return
+    audience = conflict.audience
+    if remaining := without(conflict.sides, (), command.pair):
+        left = tuple(side for side in conflict.sides if side not in remaining)
+        draft.emit(events.ConflictNarrowed(audience=audience, conflict=conflict.id, left=left, withdrawn=command.pair))
+    else:
+        draft.emit(events.ConflictResolved(audience=audience, conflict=conflict.id, how="withdraw"))
+
+
+def confirm(draft: Draft, command: commands.Confirm) -> str:
+    suspicion = _with_status(draft, command.suspicion_id, "open")
+    entry, by = draft.state.entry(suspicion.entry), draft.state.entry(suspicion.by)
+    oppose(draft, by, [entry], "confirmation", command.why)
+    became = draft.opponents(by)[entry.id]
+    draft.emit(events.SuspicionConfirmed(**_subject(suspicion), became=became, words=Words(why=command.why)))
+    return suspicion.id
+
+
+def clear(draft: Draft, command: commands.Clear) -> str:
+    suspicion = _with_status(draft, command.suspicion_id, "open")
+    if pinned := [entry_id for entry_id in (suspicion.entry, suspicion.by) if draft.state.entry(entry_id).pinned]:
+        _require_reviewer(draft, suspicion, f"clear a suspicion against the pinned entry {pinned[0]}")
+    draft.emit(events.SuspicionCleared(**_subject(suspicion), words=Words(why=command.why)))
+    return suspicion.id
+
+
+def reopen(draft: Draft, command: commands.ReopenSuspicion) -> str:
+    suspicion = _with_status(draft, command.suspicion_id, "cleared")
+    _require_reviewer(draft, suspicion, "reopen a suspicion")
+    if not _is_undecided(draft, draft.live_entry(suspicion.by), draft.live_entry(suspicion.entry)):
+        raise Stale(f"{suspicion.entry} and {suspicion.by} have been in a conflict since {suspicion.id} was cleared")
+    draft.emit(events.SuspicionReopened(**_subject(suspicion), words=Words(why=command.why)))
+    return suspicion.id
+
+
+def note_asked(draft: Draft, command: commands.NoteAsked) -> None:
+    draft.emit(events.SuspicionsAsked(audience=NODE, suspicions=command.suspicions))
+
+
+def close_answered(draft: Draft) -> None:
+    """After any rule: a suspicion is confirmed once its entries oppose each other, and lapses when one has ended."""
+    for event in list(draft.events):
+        if isinstance(event, _ENDS_AN_ENTRY):
+            for suspicion in map(draft.state.suspicion, draft.state.entry(event.entry).suspected.values()):
+                draft.emit(events.SuspicionLapsed(**_subject(suspicion)))
+        elif isinstance(event, events.Opposition | events.ConflictReopened):
+            for one, other in events.pairs(event.opposes):
+                if found := draft.state.entry(one).suspected.get(other):
+                    subject = _subject(draft.state.suspicion(found))
+                    draft.emit(events.SuspicionConfirmed(**subject, became=event.conflict))
+
+
+def _is_undecided(draft: Draft, entry: EntryRow, other: EntryRow) -> bool:
+    """Whether they could be in conflict, and no conflict says so or has found otherwise."""
+    comparable = other.audience in (BOOK, entry.audience) and can_oppose(entry, other) and overlap(entry, other)
+    on_record = other.id in entry.dismissed or other.id in draft.state.opponents(entry.id, (BOOK, entry.audience))
+    return entry.live and other.live and comparable and not on_record
+
+
+def _with_status(draft: Draft, suspicion_id: str, status: str) -> SuspicionRow:
+    suspicion = draft.suspicion(suspicion_id)
+    if suspicion.status != status:
+        fate = {"open": "is open", "lapsed": "has lapsed, as one of its entries is no longer live"}.get(
+            suspicion.status, f"was already {suspicion.status} by {suspicion.settled_by}"
+        )
+        raise Stale(f"suspicion {suspicion.id} {fate}")
+    return suspicion
+
+
+def _require_reviewer(draft: Draft, suspicion: SuspicionRow, to: str) -> None:
+    if suspicion.audience == BOOK:  # no reviewer can see a private one
+        draft.require("reviewer", to, instead="Leave it for review")
+
+
+def _subject(suspicion: SuspicionRow) -> _Subject:
+    return {"audience": suspicion.audience, "suspicion": suspicion.id, "entry": suspicion.entry, "by": suspicion.by}

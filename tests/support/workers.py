@@ -1,0 +1,41 @@
+"""Giving the commands of a node's own workers. No route takes them, so they go to its SQLite log directly."""
+
+import tempfile
+from pathlib import Path
+
+import anyio
+
+from minutebook import commands, events
+from minutebook.broker.backends.sqlite import open_sqlite
+from minutebook.broker.log import Journal
+from minutebook.broker.rules import Outcome, Submission
+from minutebook.broker.state_file import StateFile
+from minutebook.broker.writer import Writer
+from minutebook.threads import in_daemon_thread
+
+
+def submit_as(agent, node, book, command):
+    """It appends as another writer would."""
+
+    async def submit(folder):
+        async with open_sqlite(node.home / "log.db") as log:
+            journal = Journal(await log.find(book.name))
+            file = StateFile(Path(folder, "rules.db"), journal.partition.origin)
+            await file.open(journal)
+            await journal.refresh()
+            writer = Writer(journal, file)
+            answers = await writer.submit([Submission(agent, command)])
+            await writer.close()
+            return answers[0]
+
+    book.sync()
+    with tempfile.TemporaryDirectory() as folder:  # in a thread, as the test may have an event loop of its own
+        assert isinstance(in_daemon_thread(lambda: anyio.run(submit, folder)).result(), Outcome)
+
+
+def suspect(node, book, entry, other, reason="They differ", certain=False):
+    """As the detector would, on checking `entry`. Returns the id of the suspicion, or if `certain` of the conflict."""
+    flag = commands.Flag(entry=entry, other=other, reason=reason, certain=certain, ask=True)
+    submit_as(events.DETECTOR, node, book, commands.ReportChecks(detector="test", flags=(flag,)))
+    found = book.get(entry)
+    return (found.conflicts if certain else found.suspicions)[-1]
