@@ -75,11 +75,9 @@ def _verdict(pair: Pair, by_model: float) -> Verdict | None:
 
 
 def screen(pair: Pair) -> float:
-    """A fitted screen did no better than the search's own measure."""
-    is_worth_reading = pair.nearness >= (_OF_IMPORTED_RULES if pair.imported else _LEAST_NEARNESS) and _is_readable(
-        pair
-    )
-    return pair.nearness if is_worth_reading and not contrast(pair.old, pair.new).is_vetoed else 0
+    """The search's own measure, on which a regression does not improve."""
+    is_near = pair.nearness >= (_OF_IMPORTED_RULES if pair.imported else _LEAST_NEARNESS)
+    return pair.nearness if is_near and _is_readable(pair) and not contrast(pair.old, pair.new).is_vetoed else 0
 
 
 def is_plain(pair: Pair) -> bool:

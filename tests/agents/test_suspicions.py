@@ -15,7 +15,7 @@ from support.workers import suspect
 def asked(detecting_node, book_name):
     """The coder has broken Alice's rule. Gives her book, the coder, and the reply that it got."""
     with detecting_node.connect(book_name) as alice:
-        alice.decide(RULE, wait=PATIENCE)
+        alice.decide(RULE, paths="tests/**", wait=PATIENCE)
         alice.decide(
             "The Postgres container for tests starts from docker-compose.yml", paths="deploy/**", wait=PATIENCE
         )

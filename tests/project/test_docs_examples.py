@@ -49,6 +49,7 @@ TO_RUN = {
 def comparable(output):
     output = re.sub(r"\b[ec]\d+[a-z]{3}\b|\b[0-9a-f]{7}\b", "ID", output)
     output = re.sub(r"just now|\d+[smhd] ago", "AGE", output)
+    output = re.sub(r"(,| ·) unchecked", "", output)  # most examples run here without the models that a user has
     return [" ".join(line.split()) for line in output.splitlines() if line.strip()]
 
 
