@@ -1,6 +1,5 @@
 """What the benchmarks share: their data, and a node of their own in a temporary home."""
 
-import json
 import os
 import random
 import re
@@ -12,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
+from labelled import json_lines
+
 from minutebook.client import control
 from minutebook.home import Home
 
@@ -21,7 +22,7 @@ KINDS = ("decision", "fact", "fact", "fact", "procedure", "pitfall", "episode", 
 
 
 def lines(name: str) -> list[dict]:
-    return [json.loads(line) for line in (DATA / name).read_text(encoding="utf-8").splitlines()]
+    return json_lines(DATA / name)
 
 
 def notes(count: int) -> Iterator[dict]:

@@ -65,6 +65,7 @@ class Detector:
         self._submit = submit
         self._on_duty = on_duty  # of all the nodes that have the book open, one works through the backlog
         self._model_turn = anyio.Semaphore(_AT_THE_MODEL)
+        self._turn_seconds = 0.5  # of late
         self._under_way = 0
         self._hurry = anyio.Event()
         self._changed = Signal()
@@ -140,14 +141,20 @@ class Detector:
             self._second_judge.offer(case, found)
 
     async def _decide_in_time(self, case: Case, finding: Finding) -> None:
+        """A writer whose turn would come too late is answered at once, or under load all would wait in vain."""
+        turns = 0 if self._model_turn.value else 2 + self._model_turn.statistics().tasks_waiting / _AT_THE_MODEL
+        if turns * self._turn_seconds > finding.time_left:
+            return
         with anyio.CancelScope(deadline=finding.deadline) as waiting:
             await self.examiner.await_model()
             await self._model_turn.acquire()
         if not waiting.cancelled_caught:
+            began = anyio.current_time()
             try:
                 await self.examiner.decide([case], urgent=True)
             finally:
                 self._model_turn.release()
+            self._turn_seconds += (anyio.current_time() - began - self._turn_seconds) / 4
 
     async def _report(self, case: Case, finding: Finding, done: bool) -> None:
         if case.flags or done:

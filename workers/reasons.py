@@ -10,7 +10,7 @@ from minutebook.workers.sentences import sentence, stems
 _HEADINGS = re.compile(r"[^\n:]{1,200} > [^\n:]{1,100}:\s+")
 _CLAUSE_END = re.compile(
     r"(?<=[a-z\d`)])(?<!\b\w\.\w)[.!?;]\s+|[\u3002\uff1b\n]|\s[-\u2013\u2014]+\s"
-    r"|,? (?:so that|because) |, (?:but|so|since) "
+    r"|,? (?:so that|because)\b|, (?:but|so|since) "
 )
 _CLAUSES, _LEAST_WORDS, _NAME_WORDS = 8, 3, 2
 _QUOTED = 120  # characters

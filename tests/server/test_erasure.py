@@ -106,7 +106,7 @@ def test_an_entry_and_then_its_book_leave_every_file_while_writes_go_on(nodes, t
     tombstone = bob.get(entry.id)
     assert (tombstone.status, tombstone.text, tombstone.agent) == ("erased", "", "alice")
     assert bob.get(entry.id, as_of=entry.seq).status == "active"
-    assert [(notice.entry, notice.change) for notice in bob.inbox()][0] == (entry.id, "erased")
+    assert next((notice.entry, notice.change) for notice in bob.inbox()) == (entry.id, "erased")
     assert [found.text for found in bob.entries(kind="decision", status="active")] == ["Everyone pays by card"]
     assert [book.verify().problems for book in (alice, bob)] == [[], []]
 

@@ -24,6 +24,11 @@ from minutebook.workers.sentences import focus
         ("Events are encoded as Avro", "Events are encoded as Protobuf", '"Avro" against "Protobuf"'),
         ("Orders can be edited", "Orders cannot be edited", '"Orders can be edited" against "Orders cannot be edited"'),
         ("Admins may export", "Only admins may export", '"Admins may export" against "Only admins may export"'),
+        (
+            "Titles have no numbers, because",
+            "Each file name is numbered, because",
+            '"Titles have no numbers" against "Each file name is numbered"',
+        ),
         ("Read the guide", "Read Agentic guide", '"Read the guide" against "Read Agentic guide"'),
         (
             "Shop > Testing: **Never** mock the database, e.g. in models. Tests run in parallel.",
