@@ -27,7 +27,7 @@ T = TypeVar("T")
 _JUDGED = 3  # pairs of each entry that reach the model, at most
 _SHORT_JUDGED, _SHORT_IN_ALL = 4, 450  # or so many, if they have no more characters than this
 _OF_THE_BEST, _SUSPECT_ANYWAY = 0.65, 0.38  # a pair that is far less suspect than another is seldom the one
-_LIKELY = 1.5
+_LIKELY = 1.5  # the margin that an entry's second suspicion needs
 
 
 @dataclass

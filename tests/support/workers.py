@@ -33,9 +33,8 @@ def submit_as(agent, node, book, command):
         assert isinstance(in_daemon_thread(lambda: anyio.run(submit, folder)).result(), Outcome)
 
 
-def suspect(node, book, entry, other, reason="They differ", certain=False):
-    """As the detector would, on checking `entry`. Returns the id of the suspicion, or if `certain` of the conflict."""
-    flag = commands.Flag(entry=entry, other=other, reason=reason, certain=certain, ask=True)
+def suspect(node, book, entry, other, reason="They differ"):
+    """As the detector would, on checking `entry`. Returns the id of the suspicion."""
+    flag = commands.Flag(entry=entry, other=other, reason=reason, certain=False, ask=True)
     submit_as(events.DETECTOR, node, book, commands.ReportChecks(detector="test", flags=(flag,)))
-    found = book.get(entry)
-    return (found.conflicts if certain else found.suspicions)[-1]
+    return book.get(entry).suspicions[-1]
