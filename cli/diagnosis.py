@@ -34,7 +34,7 @@ def _service(settings: Settings) -> Iterator[Finding]:
     if settings.url:
         served = _served(settings)
         yield from served
-        if all(finding.ok for finding in served):
+        if _is_answering(served):
             yield from _checking(settings, settings.url, settings.token)
         return
     home = Home(settings.home)
@@ -46,7 +46,7 @@ def _service(settings: Settings) -> Iterator[Finding]:
         restart = "Run `minutebook stop`; the next command starts a new node."
         _, findings = _running(address.url, address.token, f"See {home.node_output}. {restart}", restart)
         yield from findings
-        if all(finding.ok for finding in findings if finding.check != "models"):
+        if _is_answering(findings):
             yield from _checking(settings, address.url, address.token)
     else:
         yield Finding("node", True, f"not running; the next command starts it in {home.path}")
@@ -64,6 +64,11 @@ def _service(settings: Settings) -> Iterator[Finding]:
     if not address:
         yield from _stored_models(settings.models)
         yield Finding("checking", True, checking_without_a_node(settings), warning=not settings.detects)
+
+
+def _is_answering(findings: list[Finding]) -> bool:
+    """A node whose model has failed can still say that checking is off."""
+    return all(finding.ok for finding in findings if finding.check != "models")
 
 
 def _cannot_start(settings: Settings, home: Home) -> Finding | None:

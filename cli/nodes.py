@@ -83,11 +83,13 @@ def _checking(settings: Settings, address: Address | None) -> tuple[dict[str, ob
     """How checking stands in the book, for a script and for a person."""
     unknown: dict[str, object] = {"checking": None, "unchecked": None}
     if settings.url:
-        return unknown, "`minutebook doctor` says how checking for contradictions stands."
-    if address is None:
+        url, token = settings.url, settings.token
+    elif address:
+        url, token = address.url, address.token
+    else:
         return unknown | ({} if settings.detects else {"checking": "off"}), diagnosis.checking_without_a_node(settings)
     try:
-        found = diagnosis.book_status(settings, address.url, address.token)
+        found = diagnosis.book_status(settings, url, token)
     except Error as error:
         return unknown, f"How checking for contradictions stands is unknown: {error}"
     done = "Every entry has been checked for contradictions."
