@@ -1,4 +1,4 @@
-"""Warnings from `status`, `doctor` and `init`: unfinished erasures, and a project that uses two books by mistake."""
+"""Warnings from `status`, `doctor` and `init`: unfinished erasures, a stuck LLM, and two books for one project."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from minutebook.config.default_book import book_of_other_machines
 from minutebook.config.home import Home
 from minutebook.config.settings import FILE_NAME, Settings
 from minutebook.model.records import BookStatus
+from minutebook.util.wording import counted
 
 _DEFAULT_NAME = re.compile(r"(.+)-[0-9a-f]{8}")
 
@@ -27,6 +28,15 @@ def owed_erasures(settings: Settings, status: BookStatus | None) -> Iterator[Dia
         if note.owed and not (status and status.name == note.book):
             detail = f"an erasure is owed in {note.book}. The words are hidden, but may still be on disk"
             yield Diagnosis("erasure", True, detail, f"`minutebook sync --book {note.book}` finishes it.", warning=True)
+
+
+def second_judge(status: BookStatus | None) -> Iterator[Diagnosis]:
+    llm = status.second_judge if status else None
+    if llm and llm.fault:
+        yield Diagnosis("llm", True, f"the second judge waits: {llm.fault}", "No entry is dropped.", warning=True)
+    if llm and llm.refused:
+        detail = f"the second judge got no answer on {counted(llm.refused, 'entry', 'entries')}"
+        yield Diagnosis("llm", True, detail, "It asks again after a day. The node's log says why.", warning=True)
 
 
 def split_memory(settings: Settings, books: Sequence[BookStatus]) -> Iterator[Diagnosis]:

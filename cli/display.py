@@ -8,9 +8,19 @@ import click
 from minutebook.cli.output import COLOURS, excerpt, note, safe, table
 from minutebook.config.settings import Settings
 from minutebook.model import conflict_groups
-from minutebook.model.records import Act, BookStatus, Conflict, Entry, Event, ModelStatus, Receipt, Suspicion
+from minutebook.model.records import (
+    Act,
+    BookStatus,
+    Conflict,
+    Entry,
+    Event,
+    ModelStatus,
+    Receipt,
+    SecondJudge,
+    Suspicion,
+)
 from minutebook.prompt.render import age, check_marks, marks, quoted
-from minutebook.util.wording import listed
+from minutebook.util.wording import counted, listed
 
 _SIDES_IN_A_RECEIPT = 5
 _NAMED = 12  # ids or agents in one sentence
@@ -302,6 +312,11 @@ def work_resting_on(acts: list[Act]) -> None:
         if lines:
             click.secho(f"\n{title}", bold=True)
             click.echo(_indented("\n".join(lines), 2))
+
+
+def second_judge(llm: SecondJudge) -> str:
+    used = f"has used {llm.tokens:,} of {llm.cap:,} tokens today"
+    return f"The second judge, {llm.model}, {used}, and has {counted(llm.waiting, 'entry', 'entries')} to read."
 
 
 def model(status: ModelStatus) -> str:

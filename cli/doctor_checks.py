@@ -66,7 +66,11 @@ def ask_about_book(settings: Settings) -> BookReport:
 
 def warnings_about_book(settings: Settings, report: BookReport) -> list[Diagnosis]:
     """A node that did not answer is left for another check to report."""
-    return [*book_warnings.owed_erasures(settings, report.status), *book_warnings.split_memory(settings, report.books)]
+    return [
+        *book_warnings.owed_erasures(settings, report.status),
+        *book_warnings.second_judge(report.status),
+        *book_warnings.split_memory(settings, report.books),
+    ]
 
 
 def _check_node_and_log(settings: Settings, report: BookReport) -> Iterator[Diagnosis]:

@@ -29,7 +29,7 @@ from minutebook.server.http.app import App
 from minutebook.server.node.node import Node
 from minutebook.server.node.open_book import NodeResources
 from minutebook.util import system
-from minutebook.workers.detector.llm_judge import LlmSettings
+from minutebook.workers.detector.llm.endpoint import Llm
 from minutebook.workers.webhook import Webhooks
 
 logger = logging.getLogger(__name__)
@@ -130,7 +130,7 @@ async def _run(
         writes = settings.switch("writes")
         cluster = join_cluster(log, LeasePriority.of(writes=writes, served=idle is None, detects=settings.detects))
         resources = NodeResources(
-            log, home, Models(settings.models), LlmSettings.configured(settings), cluster, Webhooks(settings)
+            log, home, Models(settings.models), Llm.configured(settings), cluster, Webhooks(settings)
         )
         node = Node(log_name, resources, settings.count("open_books") or limits.OPEN_BOOKS, writes)
         app = App(node, Gate(settings, address.token, node.tokens, host))

@@ -101,6 +101,8 @@ _TABLE: list[tuple[str, type[Command], Callable[[Draft, Any], str | None]]] = [
     ("RecordAct", commands.RecordAct, internal.record_act),
     ("Acknowledge", commands.Acknowledge, internal.acknowledge),
     ("ReportChecks", commands.ReportChecks, suspicions.report_checks),
+    ("ReportOpinions", commands.ReportOpinions, suspicions.report_opinions),
+    ("NoteSpent", commands.NoteSpent, internal.note_spent),
     ("WithdrawPair", commands.WithdrawPair, suspicions.withdraw_pair),
     ("Confirm", commands.Confirm, suspicions.confirm),
     ("Clear", commands.Clear, suspicions.clear),
@@ -116,7 +118,7 @@ _OPEN_TO_READERS = (
 # The first two have no text, and the last holds a secret.
 _UNSCREENED = commands.NoteShown | commands.MarkContext | commands.KeepWebhook
 # Workers give these, so there is nobody to refuse, and a secret is redacted.
-_QUOTING = commands.ReportChecks | commands.Promote | commands.RecordAct
+_QUOTING = commands.ReportChecks | commands.ReportOpinions | commands.Promote | commands.RecordAct
 _NOT_IN_DIGEST = ("wait", "commit", "uncommitted", "branch", "unmerged", "secret")  # fields a retry may change
 
 

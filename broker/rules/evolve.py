@@ -142,6 +142,8 @@ def apply(state: State, event: AnyEvent, seq: int, at: datetime, agent: str) -> 
                 state.put(SHOWN, owned(agent, entry_id), event.at)
         case events.Withheld() | events.WordsErased() | events.NoticeAcknowledged():
             pass
+        case events.LlmRead() | events.LlmSpent():
+            pass
         case events.SuspicionsAsked() | events.EntriesChecked() | events.ContextMarked() | events.ActRecorded():
             pass
         case events.TokenIssued() | events.TokenRevoked():

@@ -1,4 +1,4 @@
-"""The rules for what the node records by itself: cursors, readings, acknowledgements and acts."""
+"""The rules for what the node records by itself: cursors, readings, acknowledgements, spending and acts."""
 
 from datetime import timedelta
 
@@ -27,6 +27,10 @@ def note_shown(draft: Draft, command: commands.NoteShown) -> None:
 
 def acknowledge(draft: Draft, command: commands.Acknowledge) -> None:
     draft.emit(events.NoticeAcknowledged(audience=NODE, notice=command.notice_id))
+
+
+def note_spent(draft: Draft, command: commands.NoteSpent) -> None:
+    draft.emit(events.LlmSpent(audience=NODE, tokens=command.tokens))
 
 
 def mark_context(draft: Draft, command: commands.MarkContext) -> None:

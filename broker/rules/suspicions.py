@@ -24,20 +24,29 @@ class _Subject(TypedDict):
 
 
 def report_checks(draft: Draft, command: commands.ReportChecks) -> None:
-    """The detector read views that may lag behind the log, so a flag that no longer applies is ignored."""
     for flag in command.flags:
-        entry, other = draft.state.entry(flag.entry), draft.state.entry(flag.other)
-        if other.id in entry.cleared or not _is_undecided(draft, entry, other):
-            continue
-        if flag.certain:
-            told = entry.agent if command.told else None
-            oppose(draft, entry, [other], "detector", flag.reason, detector=command.detector, told=told)
-        elif other.id not in entry.suspected:
-            new = SuspicionRow(draft.new_id("s"), audience_of(entry, other), other.id, entry.id)
-            asks, words = entry.agent if flag.ask else None, Words(why=flag.reason)
-            draft.emit(events.SuspicionRaised(**_subject(new), detector=command.detector, asks=asks, words=words))
+        _act_on(draft, flag, command.detector, command.told)
     if command.checked:
         draft.emit(events.EntriesChecked(audience=NODE, entries=command.checked, detector=command.detector))
+
+
+def report_opinions(draft: Draft, command: commands.ReportOpinions) -> None:
+    """The second judge can do no more than a writer. What others have answered meanwhile stands."""
+    for flag in command.flags:
+        suspected = draft.state.entry(flag.entry).suspected.get(flag.other)
+        _act_on(draft, flag, command.detector, told=False)
+        if suspected and (became := draft.opponents(draft.state.entry(flag.entry)).get(flag.other)):
+            subject = _subject(draft.state.suspicion(suspected))
+            draft.emit(events.SuspicionConfirmed(**subject, became=became, words=Words(why=flag.reason)))
+    for suspicion_id, reason in command.cleared.items():
+        suspicion = draft.state.suspicion(suspicion_id)
+        if suspicion.status == "open" and not _pinned(draft, suspicion):
+            draft.emit(events.SuspicionCleared(**_subject(suspicion), words=Words(why=reason)))
+    draft.emit(
+        events.LlmRead(
+            audience=NODE, entry=command.entry, detector=command.detector, as_of=command.as_of, refused=command.refused
+        )
+    )
 
 
 def withdraw_pair(draft: Draft, command: commands.WithdrawPair) -> None:
@@ -54,8 +63,12 @@ def withdraw_pair(draft: Draft, command: commands.WithdrawPair) -> None:
 
 
 def confirm(draft: Draft, command: commands.Confirm) -> str:
-    suspicion = _with_status(draft, command.suspicion_id, "open")
+    """The second judge often answers before the writer who was asked, and must not have the last word for that."""
+    suspicion = draft.suspicion(command.suspicion_id)
     entry, by = draft.state.entry(suspicion.entry), draft.state.entry(suspicion.by)
+    overrules = (suspicion.status, suspicion.settled_by) == ("cleared", events.SECOND_JUDGE)
+    if not (overrules and _is_undecided(draft, by, entry)):
+        _with_status(draft, suspicion.id, "open")
     oppose(draft, by, [entry], "confirmation", command.why)
     became = draft.opponents(by)[entry.id]
     draft.emit(events.SuspicionConfirmed(**_subject(suspicion), became=became, words=Words(why=command.why)))
@@ -64,7 +77,7 @@ def confirm(draft: Draft, command: commands.Confirm) -> str:
 
 def clear(draft: Draft, command: commands.Clear) -> str:
     suspicion = _with_status(draft, command.suspicion_id, "open")
-    if pinned := [entry_id for entry_id in (suspicion.entry, suspicion.by) if draft.state.entry(entry_id).pinned]:
+    if pinned := _pinned(draft, suspicion):
         _require_reviewer(draft, suspicion, f"clear a suspicion against the pinned entry {pinned[0]}")
     draft.emit(events.SuspicionCleared(**_subject(suspicion), words=Words(why=command.why)))
     return suspicion.id
@@ -94,6 +107,23 @@ def close_answered(draft: Draft) -> None:
                 if found := draft.state.entry(one).suspected.get(other):
                     subject = _subject(draft.state.suspicion(found))
                     draft.emit(events.SuspicionConfirmed(**subject, became=event.conflict))
+
+
+def _act_on(draft: Draft, flag: commands.Flag, detector: str, told: bool) -> None:
+    """The judge read views that may lag behind the log, so a flag that no longer applies is ignored."""
+    entry, other = draft.state.entry(flag.entry), draft.state.entry(flag.other)
+    if other.id in entry.cleared or not _is_undecided(draft, entry, other):
+        return
+    if flag.certain:
+        oppose(draft, entry, [other], "detector", flag.reason, detector=detector, told=entry.agent if told else None)
+    elif other.id not in entry.suspected:
+        new = SuspicionRow(draft.new_id("s"), audience_of(entry, other), other.id, entry.id)
+        asks, words = entry.agent if flag.ask else None, Words(why=flag.reason)
+        draft.emit(events.SuspicionRaised(**_subject(new), detector=detector, asks=asks, words=words))
+
+
+def _pinned(draft: Draft, suspicion: SuspicionRow) -> list[str]:
+    return [entry_id for entry_id in (suspicion.entry, suspicion.by) if draft.state.entry(entry_id).pinned]
 
 
 def _is_undecided(draft: Draft, entry: EntryRow, other: EntryRow) -> bool:

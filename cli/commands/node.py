@@ -65,6 +65,7 @@ def status(book: str | None, agent: str | None, as_json: bool) -> None:
     about_book = doctor_checks.ask_about_book(settings)
     checking, sentence = _checking(settings, about_book)
     warnings = list(map(book_warnings.as_sentences, doctor_checks.warnings_about_book(settings, about_book)))
+    llm = about_book.status.second_judge if about_book.status else None
 
     def report(_: object) -> None:
         click.echo("The local node is running." if address else "No local node is running.")
@@ -73,11 +74,12 @@ def status(book: str | None, agent: str | None, as_json: bool) -> None:
                 click.echo(f"  {label:9}{safe(str(value))}")
         for model in models:
             click.echo(safe(f"  {model.role:9}{display.model(model)}"))
-        click.echo(safe("\n".join([sentence, *warnings])))
+        click.echo(safe("\n".join([sentence, *([display.second_judge(llm)] if llm else []), *warnings])))
         if settings.url:
             click.echo(f"Commands go to {safe(settings.url)}, as MINUTEBOOK_URL says.")
 
-    Output(as_json).show({**found, "models": models, "remote": settings.url, **checking, "warnings": warnings}, report)
+    more = {"models": models, "remote": settings.url, **checking, "second_judge": llm, "warnings": warnings}
+    Output(as_json).show(found | more, report)
 
 
 def _checking(settings: Settings, report: doctor_checks.BookReport) -> tuple[dict[str, object], str]:

@@ -24,7 +24,7 @@ _REPOSITORY_KEYS = ("book", "agent", "autostart", "models", "git", "stop", "acts
 _TIME_KEYS = ("idle", "hook_deadline", "review_deadline")
 _FILE_KEYS = ("nats_creds", "nats_ca", "nats_cert", "nats_key")
 _NODE_KEYS = (
-    *("llm_url", "llm_model", "llm_key"),
+    *("llm_url", "llm_model", "llm_key", "llm_daily_tokens"),
     *("nats_replicas", "nats_user", "nats_password", *_FILE_KEYS),
     *("oidc_issuer", "oidc_audience", "oidc_agent_claim", "oidc_roles_claim", "oidc_grants", "oidc_scopes"),
     *(

@@ -507,6 +507,23 @@ class ReportChecks(Command, kw_only=True):
     told: bool = False  # the flagged entry's author is waiting for this in a receipt
 
 
+class ReportOpinions(Command, kw_only=True):
+    """What the second judge made of an entry. `events.LlmRead` describes the other fields."""
+
+    detector: str
+    entry: str
+    as_of: int
+    flags: tuple[Flag, ...] = ()
+    cleared: dict[str, str] = {}  # the reason for each suspicion
+    refused: bool = False
+
+
+class NoteSpent(Command, kw_only=True):
+    """Put on record what a request to the second judge cost."""
+
+    tokens: int
+
+
 class WithdrawPair(ConflictCommand, kw_only=True):
     """The detector no longer finds that two sides of a conflict oppose each other."""
 

@@ -18,6 +18,7 @@ BOOK = "book"
 NODE = "node"
 
 DETECTOR = "minutebook/detector"  # the agent under whose name the detector writes
+SECOND_JUDGE = "minutebook/llm"
 
 
 def only(agent: str) -> str:
@@ -283,6 +284,19 @@ class EntriesChecked(Base, kw_only=True, frozen=True, tag="entries.checked"):
     detector: str
 
 
+class LlmRead(Base, kw_only=True, frozen=True, tag="llm.read"):
+    """The second judge has read an entry, its neighbours and its suspicions, as they stood after event `as_of`."""
+
+    entry: str
+    detector: str
+    as_of: int
+    refused: bool = False  # it gave up, as the endpoint would not answer for this entry
+
+
+class LlmSpent(Base, kw_only=True, frozen=True, tag="llm.spent"):
+    tokens: int
+
+
 class CursorMoved(Base, kw_only=True, frozen=True, tag="cursor.moved"):
     hash: str = ""  # of the cursor's name, which is free text
     name: str = ""  # in format 1, in place of the hash
@@ -377,6 +391,8 @@ AnyEvent = (
     | AnySuspicionEvent
     | SuspicionsAsked
     | EntriesChecked
+    | LlmRead
+    | LlmSpent
     | CursorMoved
     | EntriesShown
     | ContextMarked

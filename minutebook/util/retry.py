@@ -1,7 +1,9 @@
-"""The one loop in which a book's background work runs."""
+"""The one loop in which a book's background work runs, and how long a server asks it to wait."""
 
 import logging
 from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import NoReturn, TypeVar
 
 import anyio
@@ -9,6 +11,17 @@ import anyio
 from minutebook.model.errors import BookGone, Error
 
 T = TypeVar("T")
+
+
+def seconds_in(retry_after: str, now: datetime) -> float:
+    """The header Retry-After is a number of seconds or a date. Anything else asks for no wait."""
+    if retry_after.isascii() and retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        date = parsedate_to_datetime(retry_after)
+    except (ValueError, OverflowError):
+        return 0
+    return max((date.replace(tzinfo=date.tzinfo or UTC) - now).total_seconds(), 0)
 
 
 class RetryLoop:

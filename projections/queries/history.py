@@ -91,9 +91,10 @@ def has_type_after(db: sqlite3.Connection, seq: int, event_type: str) -> bool:
     return db.execute(query, [seq, event_type]).fetchone() is not None
 
 
-def has_others_after(db: sqlite3.Connection, seq: int, but: str) -> bool:
-    """Whether any agent `but` one has caused an event since."""
-    return db.execute("SELECT 1 FROM history WHERE seq > ? AND +agent != ? LIMIT 1", [seq, but]).fetchone() is not None
+def has_others_after(db: sqlite3.Connection, seq: int, but: tuple[str, str]) -> bool:
+    """Whether any agent `but` these has caused an event since."""
+    query = "SELECT 1 FROM history WHERE seq > ? AND +agent NOT IN (?, ?) LIMIT 1"
+    return db.execute(query, [seq, *but]).fetchone() is not None
 
 
 def last_cursor_move(db: sqlite3.Connection, agent: str) -> datetime | None:

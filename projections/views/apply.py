@@ -7,9 +7,9 @@ from typing import assert_never
 import msgspec
 
 from minutebook.broker.log.derived_file import DerivedFile, digest
-from minutebook.model import events, globs
+from minutebook.model import events, globs, imported
 from minutebook.model.events import AnyEvent, Change
-from minutebook.projections.views import acts, checks, erasure, links, notices, passages, schema
+from minutebook.projections.views import acts, checks, erasure, links, llm_checks, notices, passages, schema
 from minutebook.projections.views.row_buffer import Rows
 from minutebook.projections.views.schema import OPEN_END, DetailFields
 
@@ -23,7 +23,7 @@ _SUSPICION_STATUS = {
 
 
 class Views(DerivedFile):
-    version = 13
+    version = 14
     last_erasure = 0  # the seq of the latest erasure that this object has applied
 
     def create_tables(self, db: sqlite3.Connection) -> None:
@@ -76,8 +76,9 @@ class _EventProjection:
                 self._add_history(event.entry)
             case events.EntryRestored():
                 self._set_status(event.entry, "active")
-                kind, topic = self._db.execute("SELECT kind, topic FROM entries WHERE id = ?", [event.entry]).fetchone()
-                checks.require(self._db, self._seq, event.entry, kind, topic)
+                query = "SELECT kind, topic, details FROM entries WHERE id = ?"
+                kind, topic, details = self._db.execute(query, [event.entry]).fetchone()
+                self._require_checks(event.entry, kind, topic, msgspec.json.decode(details, type=DetailFields).source)
                 self._end("absorbed", entry=event.entry)
                 self._add_history(event.entry)
             case events.EntryArchived():
@@ -126,6 +127,12 @@ class _EventProjection:
                 self._add_history(None)
             case events.EntriesChecked():
                 checks.note(self._db, self._seq, event.entries, event.detector)
+                self._add_history(None)
+            case events.LlmRead():
+                llm_checks.note(self._db, self._at, event)
+                self._add_history(None)
+            case events.LlmSpent():
+                llm_checks.spend(self._db, self._change.at, event.tokens)
                 self._add_history(None)
             case events.CursorMoved():
                 checks.note_format_1(self._db, self._seq, self._change.agent, event)
@@ -182,6 +189,7 @@ class _EventProjection:
         if isinstance(event, events.SuspicionRaised):
             origin = self._seq, event.suspicion, self._at, event.audience
             self._db.add("suspicions", *origin, event.entry, event.by, event.detector)
+            llm_checks.question(self._db, self._seq, self._change.agent, event)
             if event.asks:
                 self._db.add("questions", event.suspicion, event.asks)
         became = event.became if isinstance(event, events.SuspicionConfirmed) else None
@@ -212,7 +220,7 @@ class _EventProjection:
         stored = words.branch, due, msgspec.json.encode(details), words.why, words.text
         self._db.add("entries", *origin, event.kind, words.topic, *ranking, *stored)
         self._db.add("statuses", event.entry, self._seq, OPEN_END, "active", None)
-        checks.require(self._db, self._seq, event.entry, event.kind, words.topic)
+        self._require_checks(event.entry, event.kind, words.topic, words.source)
         self._index_paths(event.entry, words.paths)
         self._note_commit(event.entry, event.commit, event.uncommitted)
         if words.forbid:
@@ -223,6 +231,13 @@ class _EventProjection:
             self._db.add("sources", source, event.entry)
         passages.index(self._db, self._seq, event)
         links.index(self._db, event)
+
+    def _require_checks(self, entry: str, kind: str, topic: str | None, source: str | None) -> None:
+        """An entry has become live. A restored entry is checked again, against what was written meanwhile."""
+        if checks.can_conflict(kind, topic):
+            checks.require(self._db, self._seq, entry)
+            if self._event.audience == events.BOOK:
+                llm_checks.require(self._db, self._seq, self._at, entry, imported.is_file(source))
 
     def _move(self, event: events.EntryMoved) -> None:
         (stored,) = self._db.execute("SELECT details FROM entries WHERE id = ?", [event.entry]).fetchone()
@@ -248,6 +263,7 @@ class _EventProjection:
     def _set_status(self, entry: str, status: str, superseded_by: str | None = None) -> None:
         self._end("proposals", entry=entry)
         self._end("checks", entry=entry)
+        llm_checks.end(self._db, entry)
         self._end("statuses", entry=entry)
         self._db.add("statuses", entry, self._seq, OPEN_END, status, superseded_by)
 

@@ -10,10 +10,12 @@ from minutebook.projections.views.schema import OPEN_END
 _FORMAT_1_CURSOR, _FORMAT_1_VERSION = "checked", ""
 
 
-def require(db: Rows, seq: int, entry: str, kind: str, topic: str | None) -> None:
-    """An entry has become live. A restored entry is checked again, against what was written meanwhile."""
-    if kind != "episode" and topic != CHECKPOINT_TOPIC:
-        db.add("checks", entry, seq, OPEN_END, None)
+def can_conflict(kind: str, topic: str | None) -> bool:
+    return kind != "episode" and topic != CHECKPOINT_TOPIC
+
+
+def require(db: Rows, seq: int, entry: str) -> None:
+    db.add("checks", entry, seq, OPEN_END, None)
 
 
 def note(db: Rows, seq: int, entries: Iterable[str], detector: str) -> None:

@@ -92,6 +92,13 @@ _TABLES: dict[str, tuple[dict[str, type], list[str]]] = {
     ),  # suspicions that no update has asked about
     # For each live entry that can conflict: the version of the detector that has checked it, or NULL.
     "checks": ({"entry": str, **_RANGE, "detector": str}, ["entry until", "until detector since"]),
+    # For each live shared entry that can conflict: how far the second judge is with it, and since when.
+    "llm_checks": (
+        # `due` is the last event that gave the judge something to read. An entry is `by_agent` unless it is imported.
+        {"seq": int, "entry": str, "by_agent": int, "state": str, "due": int, "at": int},
+        ["entry", "state by_agent"],
+    ),
+    "llm_spending": ({"id": int, "tokens": int}, []),  # by the number of the day
     "history": (
         {
             "seq": int,

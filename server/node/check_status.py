@@ -3,7 +3,7 @@
 import msgspec
 
 from minutebook.model import limits
-from minutebook.model.records import Progress
+from minutebook.model.records import Progress, SecondJudge
 
 _LATER = "A conflict found later comes as a notice."
 
@@ -12,6 +12,7 @@ class CheckStatus(msgspec.Struct, frozen=True, kw_only=True):
     unchecked: int = 0
     excuse: str | None = None  # why checking is off
     progress: Progress | None = None
+    second_judge: SecondJudge | None = None
 
     @property
     def state(self) -> str:

@@ -17,7 +17,7 @@ from minutebook.broker.log.bulk_load import find_whole
 from minutebook.broker.rules import Submission, decide
 from minutebook.broker.rules.state import State
 from minutebook.model.errors import Error, Forbidden, Interrupted, Stale
-from minutebook.model.records import BookStatus, Progress
+from minutebook.model.records import BookStatus, Progress, SecondJudge
 from minutebook.projections.briefing.sessions import Sessions
 from minutebook.projections.views import schema
 from minutebook.server.node import write_router
@@ -51,6 +51,7 @@ class Node:
         self.find = self.books.find
         self.create = self.books.create
         self._writes = writes
+        self._llm = resources.llm
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -147,7 +148,8 @@ class Node:
     def _status_of_no_book(self, name: str) -> BookStatus:
         is_alone = len(self.cluster.nodes) == 1
         checking = CheckStatus(excuse=(self.models.judge.fault() or self.models.embedder.fault()) if is_alone else None)
-        return BookStatus(name=name, seq=0, checking=checking.state, note=checking.note)
+        llm = SecondJudge(model=self._llm.model, cap=self._llm.daily_tokens) if self._llm else None
+        return BookStatus(name=name, seq=0, checking=checking.state, note=checking.note, second_judge=llm)
 
     async def statuses(self, wanted: Callable[[str], bool]) -> list[BookStatus]:
         async def look_up(names: list[str]) -> None:

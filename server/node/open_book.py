@@ -36,7 +36,8 @@ from minutebook.util.retry import RetryLoop
 from minutebook.workers.act_recorder import ActRecorder
 from minutebook.workers.curator.service import Curator
 from minutebook.workers.detector.examiner import Examiner
-from minutebook.workers.detector.llm_judge import LlmJudge, LlmSettings
+from minutebook.workers.detector.llm.endpoint import Llm
+from minutebook.workers.detector.llm.follower import LlmFollower, with_counts
 from minutebook.workers.detector.local_judge import LocalJudge
 from minutebook.workers.detector.service import Detector
 from minutebook.workers.purger import Purger
@@ -61,7 +62,7 @@ class NodeResources:
     log: Log
     home: Home
     models: Models
-    llm: LlmSettings | None
+    llm: Llm | None
     cluster: Cluster
     webhooks: Webhooks
     renewal_turn: anyio.Lock = field(default_factory=anyio.Lock)  # so that books renew their files one at a time
@@ -92,13 +93,16 @@ class OpenBook:
         self.words = WordIndex()
         self.embeddings = EmbeddingIndex(event_log, self.projector, embedder, self.files.vectors)
         examiner = Examiner(port, self.words, self.embeddings, embedder, LocalJudge(self.models.judge))
-        self.detector = Detector(port, examiner, LlmJudge(resources.llm) if resources.llm else None)
+        self.detector = Detector(port, examiner)
+        self.second_judge = LlmFollower(port, examiner, resources.llm) if resources.llm else None
         self.purger = Purger(port, self.storage)
         self.readings = ReadRecorder(port)
         self.acts = ActRecorder(self.name, self.readings)
         self.curator = Curator(port, self.words, self.embeddings, embedder, self.readings)
         self.webhook_sender = WebhookSender(port, resources.webhooks)
-        self.router = WriteRouter(event_log, self.writer, self.detector, self.cluster, self.purger.obstacle)
+        self.router = WriteRouter(
+            event_log, self.writer, self.detector, self.second_judge, self.cluster, self.purger.obstacle
+        )
 
     @classmethod
     async def open(cls, partition: Partition, resources: NodeResources) -> Self:
@@ -145,6 +149,8 @@ class OpenBook:
         async with anyio.create_task_group() as tasks:
             for worker in (self.detector, self.readings, self.acts, self.curator, self.purger, self.webhook_sender):
                 tasks.start_soon(worker.run)
+            if self.second_judge:
+                tasks.start_soon(self.second_judge.run)
             tasks.start_soon(self.embeddings.follow)
             tasks.start_soon(self._following.run, self._follow)
             tasks.start_soon(standing_by.run, self._stand_by)
@@ -178,6 +184,7 @@ class OpenBook:
             self.lag
             or embedding
             or checking
+            or (self.second_judge and self.second_judge.has_work())
             or self.curator.has_work()
             or self.purger.has_work()
             or self.webhook_sender.has_work()
@@ -203,9 +210,11 @@ class OpenBook:
         progress = self._progress() if self._progress else self.embeddings.progress
         head, writer = await self.event_log.refresh(), self.cluster.holder(self.name)
         checking = (await self.router.backlog(head)).checking if writer else self.router.checking()
-        unchecked, outdated, pending = checking.unchecked, 0, 0
+        unchecked, outdated, pending, llm = checking.unchecked, 0, 0, checking.second_judge
         with anyio.move_on_after(0 if self._progress else _STATUS_WAIT), suppress(Unavailable):
             unchecked, outdated, pending = await self.projector.read(count, head)
+            if uncounted := llm:
+                llm = await self.projector.read(lambda db, _: with_counts(db, uncounted), head)
         checking = replace(checking, unchecked=unchecked)
         owed = pending or int(self.purger.is_under_way)
         obstacle = self.purger.obstacle() or (await self.router.purge_obstacle() if pending and writer else None)
@@ -221,6 +230,7 @@ class OpenBook:
             origin=self.event_log.partition.lineage,
             erasures_owed=owed,
             erasure_obstacle=obstacle if owed else None,
+            second_judge=llm,
         )
 
     async def settings(self) -> BookSettings:

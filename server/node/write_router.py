@@ -19,6 +19,7 @@ from minutebook.model.errors import Error, TooLarge
 from minutebook.model.records import Problem
 from minutebook.server.node import metrics
 from minutebook.server.node.check_status import CheckStatus
+from minutebook.workers.detector.llm.follower import LlmFollower
 from minutebook.workers.detector.service import Detector
 
 T = TypeVar("T")
@@ -111,6 +112,7 @@ class WriteRouter:
         event_log: EventLog,
         writer: Writer,
         detector: Detector,
+        second_judge: LlmFollower | None,
         cluster: Cluster,
         purge_obstacle: Callable[[bool], str | None],
     ) -> None:
@@ -118,6 +120,7 @@ class WriteRouter:
         self._event_log = event_log
         self._writer = writer
         self._detector = detector
+        self._second_judge = second_judge
         self._cluster = cluster
         self._purge_obstacle = purge_obstacle
 
@@ -174,7 +177,8 @@ class WriteRouter:
         if self._cluster.holds(self._book):
             return self._checking()
         return CheckStatus(
-            excuse=None if self._cluster.detects else "the node that writes this book has its models off"
+            excuse=None if self._cluster.detects else "the node that writes this book has its models off",
+            second_judge=self._second_judge.status() if self._second_judge else None,
         )
 
     async def hand_over(self) -> None:
@@ -223,7 +227,10 @@ class WriteRouter:
     def _checking(self) -> CheckStatus:
         backlog = self._detector.backlog
         return CheckStatus(
-            unchecked=backlog.unchecked, excuse=self._detector.examiner.excuse(), progress=backlog.progress
+            unchecked=backlog.unchecked,
+            excuse=self._detector.examiner.excuse(),
+            progress=backlog.progress,
+            second_judge=self._second_judge.status() if self._second_judge else None,
         )
 
     async def _try(self, node: str, rpc: Rpc, reply: type[T], deadline: float) -> T | None:

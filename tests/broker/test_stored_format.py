@@ -133,3 +133,12 @@ def test_a_node_opens_the_acts_of_format_2_whole(home):
             (["src/cache.py"], "Add a cache", None),
             (["src/cache.py"], None, "abcdef1"),
         ]
+
+
+@pytest.mark.slow
+def test_a_node_opens_what_a_second_judge_did_in_format_2_whole(home):
+    home.mkdir()
+    restore(2, home / "log.db")
+    with InProcessNode(home) as node, node.connect("judged", "bob") as book:
+        assert book.verify().problems == []
+        assert [(each.settled_by, each.why) for each in book.suspicions("cleared")] == [("minutebook/llm", "Both hold")]

@@ -7,8 +7,8 @@ from minutebook.projections.views.apply import Views
 from support.desk import replay
 from support.stored import restore
 
-RECORDED = 13, "2312bb87c70a"  # `Views.version`, and the digest of what that version makes
-BOOKS = {"shop": 1, "curated": 1, "noisy": 1, "questioned": 2, "acted": 2}  # with the format that each is stored in
+RECORDED = 14, "b2e5f2d95d74"  # `Views.version`, and the digest of what that version makes
+BOOKS = {"shop": 1, "curated": 1, "noisy": 1, "questioned": 2, "acted": 2, "judged": 2}  # with each one's format
 
 
 def digest_of_views(book, path):

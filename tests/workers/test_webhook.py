@@ -30,7 +30,8 @@ from minutebook.model import commands
 from minutebook.model.errors import Error, Forbidden, Invalid
 from minutebook.server.node.node import Node
 from minutebook.server.node.open_book import NodeResources
-from minutebook.workers.webhook import Webhooks, send, service, signing
+from minutebook.util.retry import seconds_in
+from minutebook.workers.webhook import Webhooks, service, signing
 from minutebook.workers.webhook.policy import Pace
 from minutebook.workers.webhook.target import Target, is_public
 from support import wait_until
@@ -377,4 +378,4 @@ def test_what_is_no_url_is_refused(url):
 def test_retry_after_is_seconds_or_a_date():
     now = datetime(2026, 1, 1, tzinfo=UTC)
     given = "7", "Thu, 01 Jan 2026 00:01:00 GMT", "Wed, 01 Jan 2025 00:00:00 GMT", "-1", "soon", ""
-    assert [send.seconds_in(value, now) for value in given] == [7, 60, 0, 0, 0, 0]
+    assert [seconds_in(value, now) for value in given] == [7, 60, 0, 0, 0, 0]

@@ -13,7 +13,7 @@ from minutebook.inference.host import Model, ModelUnavailable
 from minutebook.model import limits
 from minutebook.model.commands import MoveCursor
 from minutebook.model.errors import Error, Unavailable
-from minutebook.model.events import DETECTOR
+from minutebook.model.events import DETECTOR, SECOND_JUDGE
 from minutebook.projections.queries import history
 from minutebook.projections.queries.curation import snapshot
 from minutebook.projections.search.embeddings import EmbeddingIndex
@@ -87,8 +87,8 @@ class Curator:
         book = self._book
 
         def read(db: sqlite3.Connection, position: int) -> tuple[list[Planned], bool]:
-            # The detector does not count: it may check old entries for hours, and the node would stay up meanwhile.
-            if history.has_others_after(db, self._head, but=DETECTOR):
+            # The judges do not count: they may check old entries for hours, and the node would stay up meanwhile.
+            if history.has_others_after(db, self._head, but=(DETECTOR, SECOND_JUDGE)):
                 self._quiet_since = now
             self._head = position
             last_run = history.last_cursor_move(db, AGENT)

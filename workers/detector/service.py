@@ -20,7 +20,6 @@ from minutebook.util.concurrency import Signal
 from minutebook.util.retry import RetryLoop
 from minutebook.workers.detector.backlog import Backlog
 from minutebook.workers.detector.examiner import Case, Examiner
-from minutebook.workers.detector.llm_judge import LlmJudge
 from minutebook.workers.port import BookPort
 
 logger = logging.getLogger(__name__)
@@ -47,11 +46,10 @@ class LiveCheck:
 
 
 class Detector:
-    def __init__(self, book: BookPort, examiner: Examiner, llm_judge: LlmJudge | None) -> None:
+    def __init__(self, book: BookPort, examiner: Examiner) -> None:
         self.examiner = examiner
         self.backlog = Backlog(book, examiner)
         self._book = book
-        self._llm_judge = llm_judge
         self._model_turn = anyio.Semaphore(_AT_THE_MODEL)
         self._turn_seconds = 0.5  # a running average
         self._under_way = 0
@@ -62,15 +60,13 @@ class Detector:
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._follow_log)
-            if self._llm_judge:
-                tasks.start_soon(self._llm_judge.run, self._book)
             async for agent, entry_id, check in self._receive:
                 tasks.start_soon(self._serve_writer, agent, entry_id, check)
 
     async def check(self, agent: str, entry_id: str, wait: float) -> LiveCheck:
         """Check an entry that was just written, for so many seconds at most. The backlog does what is left."""
         check = LiveCheck(anyio.current_time() + wait)
-        if (wait or self._llm_judge) and self._under_way < _WAITING_WRITERS:
+        if wait and self._under_way < _WAITING_WRITERS:
             self._under_way += 1
             self.backlog.attended.add(entry_id)
             self._send.send_nowait((agent, entry_id, check))
@@ -125,8 +121,6 @@ class Detector:
             with suppress(ModelUnavailable):  # the receipt says that it is unchecked, and why
                 await self._decide_in_time(case, check)
         await self._report(case, check, done=whole and not case.doubtful and not self.examiner.excuse())
-        if self._llm_judge and not entry.private:
-            self._llm_judge.offer(case, found)
 
     async def _decide_in_time(self, case: Case, check: LiveCheck) -> None:
         """Skips the model if this writer's turn would come too late. Otherwise, under load, all would wait in vain."""

@@ -7,7 +7,6 @@ here, and h11 speaks the protocol on it. Only the head of the answer is read.
 import ssl
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from functools import cache
 
 import anyio
@@ -16,6 +15,7 @@ from anyio.abc import ByteStream
 from anyio.streams.tls import TLSStream
 
 from minutebook import __version__
+from minutebook.util.retry import seconds_in
 from minutebook.workers.webhook.target import Target
 
 _HEAD_BYTES = 32_000
@@ -49,17 +49,6 @@ async def post(target: Target, addresses: list[str], headers: dict[str, str], bo
             return await _answer(protocol, stream)
     except _BROKEN_OFF:
         raise ConnectionError("the answer broke off, or was not HTTP") from None
-
-
-def seconds_in(retry_after: str, now: datetime) -> float:
-    """The header is a number of seconds or a date. Anything else asks for no wait."""
-    if retry_after.isascii() and retry_after.isdecimal():
-        return float(retry_after)
-    try:
-        date = parsedate_to_datetime(retry_after)
-    except (ValueError, OverflowError):
-        return 0
-    return max((date.replace(tzinfo=date.tzinfo or UTC) - now).total_seconds(), 0)
 
 
 async def _connect(addresses: list[str], port: int) -> ByteStream:

@@ -66,6 +66,8 @@ export interface components {
             erasures_owed: number;
             /** @default null */
             erasure_obstacle: string | null;
+            /** @default null */
+            second_judge: components["schemas"]["SecondJudge"] | null;
         };
         /**
          * Progress
@@ -76,6 +78,22 @@ export interface components {
             total: number;
             /** @default null */
             stage: string | null;
+        };
+        /**
+         * SecondJudge
+         * @description The LLM that reads a book after the detector: the `tokens` that it has used today (UTC), and its daily `cap`.
+         */
+        SecondJudge: {
+            model: string;
+            cap: number;
+            /** @default 0 */
+            tokens: number;
+            /** @default 0 */
+            waiting: number;
+            /** @default 0 */
+            refused: number;
+            /** @default null */
+            fault: string | null;
         };
         /**
          * LogStatus
@@ -1889,6 +1907,7 @@ export type NodeStatus = components['schemas']['NodeStatus'];
 export type ModelStatus = components['schemas']['ModelStatus'];
 export type BookStatus = components['schemas']['BookStatus'];
 export type Progress = components['schemas']['Progress'];
+export type SecondJudge = components['schemas']['SecondJudge'];
 export type LogStatus = components['schemas']['LogStatus'];
 export type Identity = components['schemas']['Identity'];
 export type SignInLink = components['schemas']['SignInLink'];

@@ -352,6 +352,17 @@ class Progress(msgspec.Struct, frozen=True):
     stage: str | None = None
 
 
+class SecondJudge(msgspec.Struct, kw_only=True, frozen=True):
+    """The LLM that reads a book after the detector: the `tokens` that it has used today (UTC), and its daily `cap`."""
+
+    model: str
+    cap: int
+    tokens: int = 0
+    waiting: int = 0  # entries that it has yet to read
+    refused: int = 0  # entries for which the endpoint would not answer; each is tried again after a day
+    fault: str | None = None  # why it is not reading
+
+
 class BookStatus(msgspec.Struct, kw_only=True, frozen=True):
     """How long a book's log is, and how far any long work on it has come."""
 
@@ -366,6 +377,7 @@ class BookStatus(msgspec.Struct, kw_only=True, frozen=True):
     origin: str | None = None  # tells its log from that of any other book that has had its name
     erasures_owed: int = 0  # erasures whose words are hidden, but still on disk
     erasure_obstacle: str | None = None  # why the last try at removing them failed
+    second_judge: SecondJudge | None = None  # if the book's writer has one
 
 
 class Verification(msgspec.Struct, kw_only=True, frozen=True):

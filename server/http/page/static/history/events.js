@@ -41,6 +41,8 @@ const PHRASES = {
   "suspicion.reopened": ["reopened the suspicion about {all}"],
   "suspicions.asked": ["was asked about suspicions"],
   "entries.checked": ["checked entries for contradictions"],
+  "llm.read": ["had an LLM read an entry"],
+  "llm.spent": ["noted the tokens that an LLM used"],
   "cursor.moved": ["saved the place of a subscription"],
   "entries.shown": ["was shown entries[: {all}]"],
   "context.marked": ["had what one of its contexts saw put on record"],
