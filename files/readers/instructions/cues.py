@@ -2,7 +2,13 @@
 
 import re
 
-from minutebook.files.readers.instructions.sentences import ends_in_colon, is_bold, sentences
+from minutebook.files.readers.instructions.sentences import (
+    ends_in_colon,
+    is_bold,
+    is_in_capitals,
+    sentences,
+    word_count,
+)
 from minutebook.model.imported import FORBIDS
 
 ANNULS = re.compile(
@@ -77,14 +83,16 @@ def points_down(text: str) -> bool:
 
 def is_blanket_qualifier(lead_in: str) -> bool:
     """Whether a lead-in qualifies all that follows, and has no subject of its own, as in "Never:" or "Avoid these"."""
-    return qualifies(lead_in) and (points_down(lead_in) or len(lead_in.split()) <= 2)
+    return qualifies(lead_in) and (points_down(lead_in) or word_count(lead_in) <= 2)
 
 
 def is_label(line: str) -> bool:
     """A line that does a heading's job: one in bold or in capitals, a lone sign, or a bare "Forbidden"."""
-    is_capitals = line.isupper() and len(line.split()) <= _LABEL_WORDS and "`" not in line and not ends_in_colon(line)
-    is_sentence = line.rstrip("*_ ").endswith((".", "!"))
-    is_bare = len(line.split()) <= 2 and bool(
+    is_capitals = (
+        is_in_capitals(line) and word_count(line) <= _LABEL_WORDS and "`" not in line and not ends_in_colon(line)
+    )
+    is_sentence = line.rstrip("*_ ").endswith((".", "!", "\u3002", "\uff01"))
+    is_bare = word_count(line) <= 2 and bool(
         FORBIDS.fullmatch(" ".join(re.findall(r"[\w']+", line)).removeprefix("Do "))
     )
     return bool(_SIGN.fullmatch(line)) or (
@@ -102,7 +110,7 @@ def afterword(paragraph: str) -> str:
     """The first sentence of a paragraph, if it forbids or annuls the list above, as in "Never do any of these"."""
     first = sentences(paragraph)[0]
     is_against = FORBIDS.search(first) or ANNULS.search(first)
-    return first if is_against and _POINTS_UP.search(first) and len(first.split()) <= 2 * _LABEL_WORDS else ""
+    return first if is_against and _POINTS_UP.search(first) and word_count(first) <= 2 * _LABEL_WORDS else ""
 
 
 def lead_in(paragraph: str, before_list: bool) -> tuple[str, str]:
@@ -131,7 +139,7 @@ def lead_in(paragraph: str, before_list: bool) -> tuple[str, str]:
 
 def _annuls_rest(sentence: str) -> bool:
     is_banner = bool(re.fullmatch(r"\W*(?:deprecated|obsolete|outdated|superseded)\W*(?:[:.].*)?", sentence, re.I))
-    return is_banner or bool(ANNULS.search(sentence) and (points_down(sentence) or len(sentence.split()) <= _SHORT))
+    return is_banner or bool(ANNULS.search(sentence) and (points_down(sentence) or word_count(sentence) <= _SHORT))
 
 
 def _is_about_what_follows(sentence: str) -> bool:
@@ -139,10 +147,10 @@ def _is_about_what_follows(sentence: str) -> bool:
 
 
 def _is_fragment(sentence: str, is_open: bool) -> bool:
-    return is_open or len(sentence.split()) <= 2
+    return is_open or word_count(sentence) <= 2
 
 
 def _may_govern(sentence: str) -> bool:
     """Whether a whole sentence just above a list may apply to that list. Any may that is not in English."""
-    is_terse = len(sentence.split()) <= _LONG
+    is_terse = word_count(sentence) <= _LONG
     return bool(FORBIDS.search(sentence) or (is_terse and qualifies(sentence)) or not is_english(sentence))

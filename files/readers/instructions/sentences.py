@@ -11,11 +11,23 @@ _SENTENCE_END = re.compile(
 _LABEL = re.compile(r"[^\w*]{0,4}(\*\*|__)(?:(?!\1).)+\1[^\w*]{0,4}")
 _CODE_OR_BOLD = re.compile(r"(`+)[^`]+\1|(?<![\w/*])\*\*(?=[^\s/*])((?:`[^`]*+`|[^`])+?)(?<=[^\s/])\*\*(?![\w/])")
 _OPENS_BLOCK = re.compile(r"\s*([-*+] |\d+[.)] |```|~~~|[>|])")
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _LONGEST_LABEL = 300
 
 
 def sentences(text: str) -> list[str]:
     return _SENTENCE_END.split(text)
+
+
+def word_count(text: str) -> float:
+    """Chinese and Japanese have no spaces, and about two characters to a word."""
+    spaced, unspaced = _UNSPACED.subn(" ", text)
+    return len(spaced.split()) + unspaced / 2
+
+
+def is_in_capitals(line: str) -> bool:
+    """An acronym amid a script that has no capitals does not make it so."""
+    return line.isupper() and all(letter.isupper() for letter in line if letter.isalpha())
 
 
 def ends_in_colon(text: str) -> bool:
