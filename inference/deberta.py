@@ -7,18 +7,34 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
+from minutebook.inference.checkpoint import Checkpoint
 from minutebook.inference.onnx_graph import Floats, Graph
 from minutebook.inference.transformer import Transformer
 
 
-class Deberta(Transformer):
-    model_type = "deberta-v2"
+def distance_rows(config: dict[str, Any], tokens: int) -> NDArray[np.int64]:
+    """For each pair of tokens, the table's row for their distance: exact when near, and logarithmic when far."""
+    buckets, farthest = config["position_buckets"], config["max_position_embeddings"] - 1
+    near = buckets // 2
+    distance = np.arange(tokens)[:, None] - np.arange(tokens)
+    far = np.ceil(np.log(np.maximum(np.abs(distance), 1) / near) / np.log(farthest / near) * (near - 1)) + near
+    return np.asarray(np.where(np.abs(distance) <= near, distance, np.sign(distance) * far) + buckets, np.int64)
 
+
+def distance_table(checkpoint: Checkpoint, projection: str) -> Floats:
+    """Each distance as a query or as a key: (head, width of a head, row)."""
+    config, table = checkpoint.config, checkpoint.weights("encoder.rel_embeddings.weight")
+    centred = table - table.mean(axis=1, keepdims=True)
+    scaled = centred / np.sqrt(table.var(axis=1, keepdims=True) + config["layer_norm_eps"])
+    distances = scaled * checkpoint.weights("encoder.LayerNorm.weight") + checkpoint.weights("encoder.LayerNorm.bias")
+    weight, bias = checkpoint.affine(projection)
+    projected: Floats = distances @ weight + bias
+    return projected.reshape(len(table), config["num_attention_heads"], -1).transpose(1, 2, 0)
+
+
+class Deberta(Transformer):
     def _prepare(self) -> None:
-        table = self.weights("encoder.rel_embeddings.weight")
-        centred = table - table.mean(axis=1, keepdims=True)
-        scaled = centred / np.sqrt(table.var(axis=1, keepdims=True) + self.config["layer_norm_eps"])
-        self._distances = scaled * self.weights("encoder.LayerNorm.weight") + self.weights("encoder.LayerNorm.bias")
+        """It has no tables of positions or segments."""
 
     def _declare(self, graph: Graph) -> None:
         graph.input("in_use", "distance", kind=TensorProto.INT64)
@@ -27,7 +43,7 @@ class Deberta(Transformer):
 
     def _feed(self, words: Floats, segments: NDArray[np.int64]) -> dict[str, NDArray[Any]]:
         texts, tokens, _ = words.shape
-        rows = self._distance_rows(tokens)
+        rows = distance_rows(self.config, tokens)
         shape = texts, self.config["num_attention_heads"], tokens, tokens
         return {
             "embedded": words,
@@ -36,14 +52,6 @@ class Deberta(Transformer):
             "key_to_query": np.broadcast_to(rows.T - rows.min(), shape).copy(),
         }
 
-    def _distance_rows(self, tokens: int) -> NDArray[np.int64]:
-        """For each pair of tokens, the table's row for their distance: exact when near, and logarithmic when far."""
-        buckets, farthest = self.config["position_buckets"], self.config["max_position_embeddings"] - 1
-        near = buckets // 2
-        distance = np.arange(tokens)[:, None] - np.arange(tokens)
-        far = np.ceil(np.log(np.maximum(np.abs(distance), 1) / near) / np.log(farthest / near) * (near - 1)) + near
-        return np.asarray(np.where(np.abs(distance) <= near, distance, np.sign(distance) * far) + buckets, np.int64)
-
     def _projection(self, layer: str, part: str) -> str:
         return f"{layer}.attention.self.{part}_proj"
 
@@ -51,8 +59,7 @@ class Deberta(Transformer):
         heads = self.config["num_attention_heads"]
 
         def against_distances(x: str, part: str, rows: str) -> str:
-            weight, bias = self.affine(self._projection(layer, part))
-            table = (self._distances @ weight + bias).reshape(len(self._distances), heads, -1).transpose(1, 2, 0)
+            table = distance_table(self._checkpoint, self._projection(layer, part))
             used = graph.op("Gather", graph.constant(table), "in_use", axis=2)
             return graph.op("GatherElements", graph.op("MatMul", x, used), rows, axis=3)
 

@@ -9,10 +9,11 @@ from typing import Protocol
 
 import numpy as np
 
+from minutebook.inference.checkpoint import Checkpoint, Input
 from minutebook.inference.deberta import Deberta
 from minutebook.inference.onnx_graph import Floats
 from minutebook.inference.protocol import Ready, Role
-from minutebook.inference.transformer import Input, Transformer
+from minutebook.inference.transformer import Transformer
 
 _VECTOR_VERSION = 1  # raise it when a change of code makes the same weights give other vectors
 _THREADS = min(max((os.cpu_count() or 1) // 2, 1), 4)  # leaves cores for the node and the agents
@@ -40,15 +41,15 @@ class Embedder:
     """A unit vector for each text: the mean of its tokens."""
 
     def __init__(self, name: str, files: dict[str, Path]) -> None:
-        self._encoder = Transformer(files, _THREADS, "coarse")
+        checkpoint = Checkpoint(files, "bert")
+        self._encoder = Transformer(checkpoint, _THREADS, "coarse")
         # E5 models expect a prefix. On short notes they do better with this prefix on both sides than with "passage: ".
         self._prefix = "query: " if re.search(r"\be5\b", name) else ""
         self._width = self._encoder.config["hidden_size"]
         unrelated = self.run(_UNRELATED)
+        identity = f"{_VECTOR_VERSION} {self._prefix} {checkpoint.digest}{checkpoint.adapter_digest}"
         self.ready = Ready(
-            fingerprint=hashlib.sha256(f"{_VECTOR_VERSION} {self._prefix} {self._encoder.digest}".encode()).hexdigest()[
-                :16
-            ],
+            fingerprint=hashlib.sha256(identity.encode()).hexdigest()[:16],
             width=self._width,
             floor=max(float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean()), 0.0),
             multilingual=self._encoder.config["vocab_size"] > 100_000,
@@ -66,10 +67,11 @@ class Reranker:
     """For each query and text, a score of how well the text answers the query."""
 
     def __init__(self, name: str, files: dict[str, Path]) -> None:
-        self._encoder = Transformer(files, _THREADS, "coarse")
-        self._pooler = self._encoder.affine("pooler.dense")
-        self._classifier = self._encoder.affine("classifier")
-        self.ready = Ready(fingerprint=self._encoder.digest[:16], width=1)
+        checkpoint = Checkpoint(files, "bert")
+        self._encoder = Transformer(checkpoint, _THREADS, "coarse")
+        self._pooler = checkpoint.affine("pooler.dense")
+        self._classifier = checkpoint.affine("classifier")
+        self.ready = Ready(fingerprint=checkpoint.digest[:16], width=1)
 
     def run(self, inputs: Sequence[Input]) -> Floats:
         scores = np.zeros((len(inputs), 1), np.float32)
@@ -90,9 +92,10 @@ class NliHead:
     """
 
     def __init__(self, name: str, files: dict[str, Path]) -> None:
-        self._encoder = _TappedDeberta(files, min(os.cpu_count() or 1, 4), "fine")
+        checkpoint = Checkpoint(files, "deberta-v2")
+        self._encoder = _TappedDeberta(checkpoint, min(os.cpu_count() or 1, 4), "fine")
         width = 3 * (len(self._encoder.taps) + 1) * self._encoder.config["hidden_size"]
-        self.ready = Ready(fingerprint=self._encoder.digest[:16], width=width)
+        self.ready = Ready(fingerprint=checkpoint.digest[:16], width=width)
 
     def run(self, inputs: Sequence[Input]) -> Floats:
         rows = np.zeros((len(inputs), self.ready.width), np.float32)

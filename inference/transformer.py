@@ -1,11 +1,8 @@
 """A BERT-like encoder: from texts to a vector for each token."""
 
-import hashlib
-import json
 import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,16 +12,13 @@ import numpy as np
 import onnxruntime
 from huggingface_hub import constants
 from numpy.typing import NDArray
-from safetensors import safe_open
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Encoding
 
+from minutebook.inference.checkpoint import Checkpoint, Input
 from minutebook.inference.onnx_graph import Floats, Graph, Precision
 from minutebook.util import system
 
-Input = str | tuple[str, str]
-
 _GRAPH_VERSION = 1  # raise it when graphs are built differently
-_LONGEST = 256  # tokens; passages are cut to about this, and attention costs the square of it
 _BATCH_TOKENS = 512  # larger batches are no faster on a CPU, and take more memory
 
 
@@ -36,15 +30,6 @@ class Encoded:
     layers: list[Floats]  # the output of each tapped layer, the last one last: (text, token, width)
     present: Floats  # (text, token): 0 for padding
     segments: NDArray[np.int64]  # (text, token): 1 in the second text of a pair
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[Path]:
-    """The parsers do not say which file they fail on, and one raises a bare `Exception`."""
-    try:
-        yield path
-    except Exception as error:
-        raise ValueError(f"cannot read {path}: {error}") from error
 
 
 def _session(name: str, build: Callable[[], bytes], options: Any) -> Any:
@@ -66,43 +51,25 @@ def _session(name: str, build: Callable[[], bytes], options: Any) -> Any:
 
 
 class Transformer:
-    model_type = "bert"
     taps: tuple[int, ...] = ()  # layers before the last whose output is wanted too, counted from 1
 
-    def __init__(self, files: dict[str, Path], threads: int, precision: Precision) -> None:
-        with _reading(files["config.json"]) as path:
-            self.config: dict[str, Any] = dict(json.loads(path.read_bytes()))
-        if (found := self.config.get("model_type")) != self.model_type or self.config.get("hidden_act") != "gelu":
-            raise ValueError(f"it is a model of the type {found!r}, and must be {self.model_type!r}")
-        with files["model.safetensors"].open("rb") as weights:
-            self.digest = hashlib.file_digest(weights, "sha256").hexdigest()
-        with _reading(files["tokenizer.json"]) as path:
-            self._tokenizer = Tokenizer.from_file(str(path))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_LONGEST)
-        self._path = files["model.safetensors"]
-        with _reading(self._path), safe_open(self._path, "np") as stored:
-            self._names = {name.removeprefix("bert.").removeprefix("deberta."): name for name in stored.keys()}  # noqa: SIM118
-        self._words = self._mapped("embeddings.word_embeddings.weight")
+    def __init__(self, checkpoint: Checkpoint, threads: int, precision: Precision) -> None:
+        self.config = checkpoint.config
+        self._checkpoint = checkpoint
+        self._words = checkpoint.mapped("embeddings.word_embeddings.weight")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # spinning would starve the node
         self._prepare()
         self._session = _session(
-            f"{self.digest[:32]}-{precision}-{'-'.join(map(str, self.taps))}",
-            lambda: self._build(Graph(self.weights, self.config["layer_norm_eps"], precision)),
+            f"{checkpoint.digest[:32]}{checkpoint.adapter_digest[:16]}-{precision}-{'-'.join(map(str, self.taps))}",
+            lambda: self._build(Graph(checkpoint.weights, self.config["layer_norm_eps"], precision)),
             options,
         )
 
-    def weights(self, name: str) -> Floats:
-        return self._stored(name).astype(np.float32)
-
-    def affine(self, layer: str) -> tuple[Floats, Floats]:
-        return self.weights(f"{layer}.weight").T, self.weights(f"{layer}.bias")
-
     def encode(self, inputs: Sequence[Input]) -> Iterator[Encoded]:
         """Yields batches of inputs of similar length, to waste little on padding."""
-        tokens = [self._tokenizer.encode(*([text] if isinstance(text, str) else text)) for text in inputs]
+        tokens = [self._checkpoint.tokenize(text) for text in inputs]
         waiting = sorted(range(len(tokens)), key=lambda place: -len(tokens[place]))
         while waiting:
             length = len(tokens[waiting[0]])
@@ -134,27 +101,14 @@ class Transformer:
             outputs.append(x)
         return graph.serialise(*(outputs[tap - 1] for tap in self.taps), x)
 
-    def _stored(self, name: str) -> NDArray[Any]:
-        # Opened each time, so that the pages of the file do not stay in this process's memory.
-        with safe_open(self._path, "np") as stored:
-            return np.asarray(stored.get_tensor(self._names[name]))
-
-    def _mapped(self, name: str) -> NDArray[Any]:
-        """A large table that is read a few rows at a time, and so can stay on disk."""
-        with self._path.open("rb") as file:
-            size = int.from_bytes(file.read(8), "little")
-            tensor = json.loads(file.read(size))[self._names[name]]
-        kind = {"F16": "<f2", "F32": "<f4"}[tensor["dtype"]]
-        return np.memmap(self._path, kind, "r", 8 + size + tensor["data_offsets"][0], tuple(tensor["shape"]))
-
     # A subclass for another architecture overrides the methods below.
 
     def _declare(self, graph: Graph) -> None:
         """Add any further inputs."""
 
     def _prepare(self) -> None:
-        self._positions = self.weights("embeddings.position_embeddings.weight")
-        self._segments = self.weights("embeddings.token_type_embeddings.weight")
+        self._positions = self._checkpoint.weights("embeddings.position_embeddings.weight")
+        self._segments = self._checkpoint.weights("embeddings.token_type_embeddings.weight")
 
     def _feed(self, words: Floats, segments: NDArray[np.int64]) -> dict[str, NDArray[Any]]:
         return {"embedded": words + self._positions[: words.shape[1]] + self._segments[segments]}

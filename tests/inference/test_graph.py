@@ -11,6 +11,7 @@ import pytest
 
 from minutebook.config.settings import DEFAULT_MODELS
 from minutebook.inference import download, heads
+from minutebook.inference.deberta import distance_rows
 from support.recall import NOTES, ORDERS
 
 pytestmark = pytest.mark.slow
@@ -61,4 +62,4 @@ def test_every_state_of_the_judge_matches_the_reference_alone_and_padded(judge, 
 def test_every_distance_falls_in_the_same_bucket_as_in_the_reference(judge, reference):
     """A bucket that is off by one at a great distance shifts the states by less than rounding does."""
     buckets, encoder = reference["buckets"], judge._encoder
-    assert np.array_equal(encoder._distance_rows(len(buckets)) - encoder.config["position_buckets"], buckets)
+    assert np.array_equal(distance_rows(encoder.config, len(buckets)) - encoder.config["position_buckets"], buckets)
