@@ -27,6 +27,7 @@ from minutebook.workers.language.contrast import contrast
 from minutebook.workers.language.sentences import focus, stems
 
 COMPARED_KINDS = tuple(kind for kind in KINDS if kind != "episode")
+WIDE = 600  # characters of each side that the model reads
 
 _PROBES = 6  # passages of a long entry that are compared with the book
 _DEPTH = 10  # rows from each source
@@ -122,13 +123,12 @@ class _Search:
         entry, (other,) = self.entry, entries.load(self.lens, [found.row["id"]])
         if not (passage := claimed(other.text, found.row["start"], found.row["stop"])).strip():
             return None
-        theirs = without_idle_headings(focus(passage, probe.text), other, entry)
-        ours = without_idle_headings(focus(probe.text, passage), entry, other)
-        old, new = (theirs, ours) if other.seq < entry.seq else (ours, theirs)
+        old, new = excerpts(entry, probe.text, other, passage)
         near = math.sqrt(found.relevance) + _MENTIONED * _share_mentioned(passage, probe.text)
         near += _RIVALRY * rival_tools.names_another(terms(old), terms(new))
         near += _SAME_CODE * any(code in new for code in _CODE.findall(old))
-        pair = Pair(old, new, found.likeness, near, imported=bool(entry.source and other.source))
+        wide = excerpts(entry, probe.text, other, passage, WIDE)
+        pair = Pair(old, new, found.likeness, near, bool(entry.source and other.source), wide)
         is_open = _is_open_question(entry, other) and not _is_far_fetched(entry, other, pair)
         least = _WORTH_SHOWING if is_english(probe.text) else _BY_WORDS_ALONE
         on_request = imported.ON_REQUEST in other.tags  # under a condition, which the new entry may not meet
@@ -143,6 +143,13 @@ class _Search:
             at_sight_only=pair.imported and (imported.is_background(entry) or imported.is_background(other)),
             may_conflict=not on_request,
         )
+
+
+def excerpts(entry: Entry, own: str, other: Entry, passage: str, room: int = 0) -> tuple[str, str]:
+    """What is compared of a passage of each entry. The older comes first."""
+    theirs = without_idle_headings(focus(passage, own, room), other, entry)
+    ours = without_idle_headings(focus(own, passage, room), entry, other)
+    return (theirs, ours) if other.seq < entry.seq else (ours, theirs)
 
 
 def _is_record(entry: Entry) -> bool:

@@ -19,7 +19,8 @@ from minutebook.projections.search.word_index import WordIndex
 from minutebook.projections.views import passages
 from minutebook.workers.detector import candidates
 from minutebook.workers.detector.candidates import Candidate, Probe
-from minutebook.workers.detector.judge import Judge, Pair, Verdict
+from minutebook.workers.detector.judge import Pair, Verdict
+from minutebook.workers.detector.local_judge import LocalJudge
 from minutebook.workers.port import BookPort
 
 T = TypeVar("T")
@@ -59,7 +60,7 @@ class Case:
 
 class Examiner:
     def __init__(
-        self, book: BookPort, words: WordIndex, embeddings: EmbeddingIndex, embedder: Model, judge: Judge
+        self, book: BookPort, words: WordIndex, embeddings: EmbeddingIndex, embedder: Model, judge: LocalJudge
     ) -> None:
         self.version = judge.version
         self._book = book
@@ -126,6 +127,16 @@ class Examiner:
 
         await self._await_vectors(max(waiting.values()))
         return await self._book.read(screen)
+
+    async def nearest(self, entry_id: str) -> tuple[Entry, list[Candidate]]:
+        """A stored entry and its candidates among the earlier ones, the nearest first. Raises `ModelUnavailable`."""
+
+        def find(db: sqlite3.Connection, position: int) -> tuple[Entry, list[Candidate]]:
+            entry = entries.load_as_its_author(db, position, entry_id)
+            return entry, self._find(db, position, entry, entry.seq)
+
+        await self._await_vectors(self._book.head)
+        return await self._book.read(find)
 
     async def supports(self, one: str, other: str) -> bool:
         """Whether the judge would open a conflict between two entries."""

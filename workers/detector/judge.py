@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from minutebook.inference.host import Model
-
 
 @dataclass(frozen=True)
 class Pair:
@@ -17,6 +15,7 @@ class Pair:
     likeness: float  # in meaning, from 0 to 1; NaN if no model could read both
     nearness: float  # in meaning and in words, on about the same scale
     imported: bool = False  # both come from files, whose rules seldom clash
+    wide: tuple[str, str] | None = None  # the old and the new again, with as many more sentences as a model can read
 
 
 @dataclass(frozen=True)
@@ -29,17 +28,12 @@ class Verdict:
 
 
 class Judge(Protocol):
-    version: str  # what another version has checked is checked again
-    model: Model
+    @property
+    def version(self) -> str:
+        """Recorded with each verdict."""
 
     def excuse(self) -> str | None:
         """Why it cannot work, as the end of a sentence. None if it can, or only has to load."""
 
-    def at_sight(self, pair: Pair) -> Verdict | None:
-        """The verdict, if it takes no model to reach it."""
-
-    def screen(self, pair: Pair) -> float:
-        """Cheaply, how suspect a pair is, from 0 to about 1. At 0 it is not worth judging."""
-
     async def judge(self, pairs: Sequence[Pair], urgent: bool) -> list[Verdict | None]:
-        """None for each pair that can both hold. Raises `ModelUnavailable`."""
+        """None for each pair that can both hold. Raises `Unavailable`."""

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import accumulate
 
 from minutebook.projections.views.terms import STOP_WORDS, terms
 from minutebook.workers.language import quantities
@@ -68,10 +69,13 @@ def stems(text: str) -> list[str]:
     return [_SUFFIX.sub("", term) for term in terms(text) if term not in STOP_WORDS]
 
 
-def focus(passage: str, other: str) -> str:
-    """Of a long passage, the sentence that has the most to do with another text. Models judge sentences best."""
-    if len(passage) <= _LONGEST_WHOLE:
+def focus(passage: str, other: str, room: int = 0) -> str:
+    """Of a long passage, the sentence that has the most to do with another text, and the next best that fit in `room`."""
+    if len(passage) <= max(room, _LONGEST_WHOLE):
         return passage.strip()
     theirs = set(stems(other))
-    parts = [part.strip(" \t#*->") for part in _SENTENCE_END.split(passage)]
-    return max(parts, key=lambda part: len(theirs & set(stems(part))) / (len(part) + 100) ** 0.3)[:_LONGEST_WHOLE]
+    parts = [part.strip(" \t#*->")[:_LONGEST_WHOLE] for part in _SENTENCE_END.split(passage)]
+    shared = [len(theirs & set(stems(part))) / (len(part) + 100) ** 0.3 for part in parts]
+    best = sorted(range(len(parts)), key=lambda place: -shared[place])
+    fitting = sum(length <= room for length in accumulate(len(parts[place]) + 1 for place in best))
+    return " ".join(parts[place] for place in sorted(best[: fitting or 1]))

@@ -1,18 +1,14 @@
 """The detector on a real node, with its real models."""
 
-import json
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import combinations
 
 import pytest
 
 import minutebook
 from minutebook.agents.session import AgentSession
-from support import wait_until
 from support.frameworks import PATIENT
 from support.nodes import InProcessNode, ServedNode, run, run_here
 from support.recall import BROKEN, NOTES, PATIENCE, RULE
@@ -266,56 +262,6 @@ def test_without_its_model_writes_go_on_unchecked(home):
         assert (second.checked, [entry.id for entry in second.related]) == (False, [first.id])
         assert ([entry.id for entry in book.check(LONG)], book.check(LONG).checked) == ([first.id], False)
         assert all("is off, as the model" in note for note in (second.note, book.status().note, book.check(LONG).note))
-
-
-class ScriptedJudge(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.asked.append((self.path, self.headers["Authorization"], body))
-        status, content = self.server.script.pop(0)()
-        self.send_response(status)
-        self.end_headers()
-        self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-def test_a_second_judge_adds_conflicts_and_its_failures_cost_nothing(home):
-    released = threading.Event()
-    agrees = '```json\n{"conflict": true, "reason": "Persistence was ruled out"}\n```'
-    with ExitStack() as running:
-        mock = running.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), ScriptedJudge))
-        mock.asked = []
-        mock.script = [
-            lambda: (released.wait() and 500, ""),
-            lambda: (200, "I would rather not"),
-            lambda: (200, agrees),
-        ]
-        threading.Thread(target=mock.serve_forever, daemon=True).start()
-        running.callback(mock.shutdown)
-        running.callback(released.set)
-        llm = {"URL": f"http://127.0.0.1:{mock.server_port}/v1", "MODEL": "scripted", "KEY": "k"}
-        settings = {f"MINUTEBOOK_LLM_{name}": value for name, value in llm.items()}
-        node = running.enter_context(InProcessNode(home, MINUTEBOOK_MODELS="on", **settings))
-        book = running.enter_context(node.connect("shop"))
-        book.sync()
-        pairs = [
-            ("Invoices are PDF files", "Invoices carry the company logo"),
-            ("The changelog lives in the wiki", "The changelog is written in English"),
-            ("Sessions are kept in Redis", "Redis runs with append-only persistence"),
-        ]
-        for text in (text for pair in pairs for text in pair):
-            assert decide(book, text).conflicts == []
-        decide(book, "Redis is my private worry", private=True)
-        book.sync()  # while the judge hangs
-        released.set()
-        (conflict,) = wait_until(book.conflicts)
-    assert (sides([conflict]), conflict.reason) == ([list(pairs[2])], "Persistence was ruled out")
-    assert conflict.detector == "llm:scripted"
-    path, authorization, body = mock.asked[2]
-    assert (len(mock.asked), path, authorization, body["model"]) == (3, "/v1/chat/completions", "Bearer k", "scripted")
-    assert json.loads(body["messages"][1]["content"]) == {"earlier": pairs[2][0], "later": pairs[2][1]}
 
 
 def test_the_demo_catches_the_contradiction_without_a_topic(detecting_node):  # which has downloaded the models
