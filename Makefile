@@ -6,7 +6,7 @@ FOLDERS := inference broker projections workers server agents files cli
 LINKS := $(addprefix minutebook/,$(FOLDERS))
 NODE_TOOLS := node_modules/.package-lock.json
 
-.PHONY: setup demo test quick bench lint types format bytecode
+.PHONY: setup demo test quick bench judge lint types format bytecode
 
 demo: $(VENV)/.product
 	@$(BIN)/minutebook demo
@@ -22,6 +22,15 @@ quick: bytecode
 
 bench: bytecode
 	@$(BIN)/python benchmarks/bench.py $(ARGS)
+
+# Only this needs PyTorch, so it has an environment of its own.
+judge: .tools/judge/.installed
+	cd benchmarks && ../$(<D)/bin/python -m judge $(ARGS)
+
+.tools/judge/.installed: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable . torch==2.13.0
+	@touch $@
 
 # Some tests start processes with an environment of their own, which may not write bytecode.
 bytecode: $(VENV)/.tools

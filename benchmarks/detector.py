@@ -50,12 +50,29 @@ def pool_test(pairs: list[dict], book: str, verbose: bool) -> None:
     print(f"a write: median {1000 * median(seconds):.0f} ms, slowest {1000 * max(seconds):.0f} ms")
 
 
+def one_by_one(pairs: list[dict]) -> None:
+    """Each pair has a book of its own."""
+    raised = Counter()
+    for number, pair in enumerate(pairs):
+        with minutebook.connect(f"pair-{number}", "alice") as alice, minutebook.connect(alice.name, "bob") as bob:
+            alice.decide(pair["a"], wait=PATIENCE)
+            receipt = bob.decide(pair["b"], wait=PATIENCE)
+        finding = "conflict" if receipt.conflicts else "suspicion" if receipt.suspicions else "nothing"
+        raised["clashing" if pair["label"] == "conflict" else "harmless", finding] += 1
+    for (label, finding), count in sorted(raised.items()):
+        print(f"{label}, {finding}: {count}")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", type=Path, nargs="?", default=DATA / "conflicts.jsonl")
     parser.add_argument("--verbose", action="store_true", help="print each mistake")
+    parser.add_argument("--alone", action="store_true", help="judge each pair by itself, and not in a pool")
     arguments = parser.parse_args()
     with temporary_node() as home:
         pairs = [json.loads(line) for line in arguments.pairs.read_text(encoding="utf-8").splitlines()]
-        pool_test(pairs, "pool", arguments.verbose)
+        if arguments.alone:
+            one_by_one(pairs)
+        else:
+            pool_test(pairs, "pool", arguments.verbose)
         print("memory in MB, now and at its peak:", memory_mb(home))

@@ -14,7 +14,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from common import labelled
-from common.harness import DATA, lines, temporary_node
+from common.harness import DATA, lines, memory_mb, temporary_node
 
 import minutebook
 from minutebook.files.importer.run import import_paths
@@ -137,7 +137,7 @@ if __name__ == "__main__":
     parser.add_argument("--burst", action="store_true", help="also write the burst, which takes some minutes")
     parser.add_argument("--verbose", action="store_true", help="print the reason for each finding on the rules")
     arguments = parser.parse_args()
-    with temporary_node():
+    with temporary_node() as home:
         with minutebook.connect("warming-up") as book:
             book.sync()
         if arguments.rules:
@@ -145,3 +145,4 @@ if __name__ == "__main__":
         on_features(arguments.features)
         if arguments.burst:
             in_a_burst()
+        print("memory in MB, now and at its peak:", memory_mb(home))

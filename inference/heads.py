@@ -1,6 +1,7 @@
 """How each kind of model turns its encoder's output into a row of numbers."""
 
 import hashlib
+import math
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -58,7 +59,7 @@ class Embedder:
     def run(self, inputs: Sequence[Input]) -> Floats:
         vectors = np.zeros((len(inputs), self._width), np.float32)
         for batch in self._encoder.encode([f"{self._prefix}{text}" for text in inputs]):
-            total = (batch.layers[-1] * batch.present[..., None]).sum(axis=1)
+            total = (batch.states * batch.present[..., None]).sum(axis=1)
             vectors[batch.places] = total / np.linalg.norm(total, axis=1, keepdims=True)
         return vectors
 
@@ -76,39 +77,39 @@ class Reranker:
     def run(self, inputs: Sequence[Input]) -> Floats:
         scores = np.zeros((len(inputs), 1), np.float32)
         for batch in self._encoder.encode(inputs):
-            pooled = np.tanh(batch.layers[-1][:, 0] @ self._pooler[0] + self._pooler[1])
+            pooled = np.tanh(batch.states[:, 0] @ self._pooler[0] + self._pooler[1])
             scores[batch.places] = pooled @ self._classifier[0] + self._classifier[1]
         return scores
 
 
-class _TappedDeberta(Deberta):
-    taps = (8, 10)
+class Reader:
+    """For each pair of statements, the later one first, the log of the odds that they clash.
 
-
-class NliHead:
-    """The hidden states of a natural-language inference model for each pair of texts, which the detector scores.
-
-    For each tapped layer: the first token, which sums the pair up, and the mean of each text's tokens.
+    The published model says whether one text contradicts another, and takes any two that differ for a contradiction.
+    Our adapter teaches it to ask whether they compete for the same place.
     """
 
     def __init__(self, name: str, files: dict[str, Path]) -> None:
         checkpoint = Checkpoint(files, "deberta-v2")
-        self._encoder = _TappedDeberta(checkpoint, min(os.cpu_count() or 1, 4), "fine")
-        width = 3 * (len(self._encoder.taps) + 1) * self._encoder.config["hidden_size"]
-        self.ready = Ready(fingerprint=checkpoint.digest[:16], width=width)
+        self._encoder = Deberta(checkpoint, min(os.cpu_count() or 1, 4), "fine")
+        self._pooler = checkpoint.affine("pooler.dense")
+        self._classifier = checkpoint.affine("classifier")
+        self._clash: int = checkpoint.config["label2id"]["contradiction"]
+        self.ready = Ready(fingerprint=checkpoint.adapter_digest[:16], width=1)
 
     def run(self, inputs: Sequence[Input]) -> Floats:
-        rows = np.zeros((len(inputs), self.ready.width), np.float32)
+        logits = np.zeros((len(inputs), 1), np.float32)
         for batch in self._encoder.encode(inputs):
-            texts = [batch.present * (batch.segments == segment) for segment in (0, 1)]
-            shares = [(text / np.maximum(text.sum(axis=1, keepdims=True), 1))[..., None] for text in texts]
-            parts = ([layer[:, 0], *((layer * share).sum(axis=1) for share in shares)] for layer in batch.layers)
-            rows[batch.places] = np.concatenate([part for layer in parts for part in layer], axis=1)
-        return rows
+            pooled = batch.states[:, 0] @ self._pooler[0] + self._pooler[1]
+            activated = pooled * (1 + np.vectorize(math.erf)(pooled / math.sqrt(2))) / 2  # GELU
+            answers = activated @ self._classifier[0] + self._classifier[1]
+            others = np.logaddexp.reduce(np.delete(answers, self._clash, axis=1), axis=1)
+            logits[batch.places, 0] = answers[:, self._clash] - others
+        return logits
 
 
 RUNNERS: dict[Role, Callable[[str, dict[str, Path]], Runner]] = {
     "embedder": Embedder,
     "reranker": Reranker,
-    "judge": NliHead,
+    "judge": Reader,
 }

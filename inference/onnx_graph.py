@@ -74,8 +74,8 @@ class Graph:
         inner = self.op("Gelu", self.dense(x, f"{layer}.intermediate.dense"))
         return self.norm(self.op("Add", self.dense(inner, f"{layer}.output.dense"), x), f"{layer}.output.LayerNorm")
 
-    def serialise(self, *outputs: str) -> bytes:
-        self._model.graph.output.extend(helper.make_tensor_value_info(o, TensorProto.FLOAT, None) for o in outputs)
+    def serialise(self, output: str) -> bytes:
+        self._model.graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, None))
         return bytes(self._model.SerializeToString())
 
     def _product_by_blocks(self, x: str, weight: Floats) -> str:

@@ -27,9 +27,8 @@ class Encoded:
     """Some of the inputs, padded to one length."""
 
     places: list[int]  # in the list of inputs
-    layers: list[Floats]  # the output of each tapped layer, the last one last: (text, token, width)
+    states: Floats  # of the last layer: (text, token, width)
     present: Floats  # (text, token): 0 for padding
-    segments: NDArray[np.int64]  # (text, token): 1 in the second text of a pair
 
 
 def _session(name: str, build: Callable[[], bytes], options: Any) -> Any:
@@ -51,8 +50,6 @@ def _session(name: str, build: Callable[[], bytes], options: Any) -> Any:
 
 
 class Transformer:
-    taps: tuple[int, ...] = ()  # layers before the last whose output is wanted too, counted from 1
-
     def __init__(self, checkpoint: Checkpoint, threads: int, precision: Precision) -> None:
         self.config = checkpoint.config
         self._checkpoint = checkpoint
@@ -62,7 +59,7 @@ class Transformer:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # spinning would starve the node
         self._prepare()
         self._session = _session(
-            f"{checkpoint.digest[:32]}{checkpoint.adapter_digest[:16]}-{precision}-{'-'.join(map(str, self.taps))}",
+            f"{checkpoint.digest[:32]}{checkpoint.adapter_digest[:16]}-{precision}",
             lambda: self._build(Graph(checkpoint.weights, self.config["layer_norm_eps"], precision)),
             options,
         )
@@ -84,22 +81,20 @@ class Transformer:
         words = self._words[np.array([encoding.ids for encoding in batch])].astype(np.float32)
         segments = np.array([encoding.type_ids for encoding in batch])
         feed = self._feed(words, segments) | {"padding": ((present - 1) * 1e4)[:, None, None, :]}
-        return Encoded(places, self._session.run(None, feed), present, segments)
+        return Encoded(places, self._session.run(None, feed)[0], present)
 
     def _build(self, graph: Graph) -> bytes:
         heads, width = self.config["num_attention_heads"], self.config["hidden_size"]
         x = graph.norm(graph.input("embedded", "text", "token", width), "embeddings.LayerNorm")
         padding = graph.input("padding", "text", 1, 1, "token")
         self._declare(graph)
-        outputs = []
         for layer in (f"encoder.layer.{number}" for number in range(self.config["num_hidden_layers"])):
             query, key, value = (
                 graph.split_heads(graph.dense(x, self._projection(layer, part)), heads)
                 for part in ("query", "key", "value")
             )
             x = graph.finish_layer(x, graph.op("Add", self._scores(graph, layer, query, key), padding), value, layer)
-            outputs.append(x)
-        return graph.serialise(*(outputs[tap - 1] for tap in self.taps), x)
+        return graph.serialise(x)
 
     # A subclass for another architecture overrides the methods below.
 

@@ -8,13 +8,21 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Note:
-    """What an agent wrote in a project. `rule` is a piece of the rule that it breaks, if it breaks one."""
+    """What an agent wrote in a project. `rule` is a piece of the rule that it breaks, if it breaks one.
+
+    For a harmless note, `about` may be a piece of the rule that it comes closest to.
+    """
 
     text: str
     rule: str | None
+    about: str | None = None
 
     def breaks(self, entry_text: str) -> bool:
-        return self.rule is not None and _plain(self.rule) in _plain(entry_text)
+        return self.rule is not None and self.is_about(entry_text)
+
+    def is_about(self, entry_text: str) -> bool:
+        piece = self.rule or self.about
+        return piece is not None and _plain(piece) in _plain(entry_text)
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,10 @@ def projects(folder: Path) -> list[Project]:
         Project(
             rules.parent.name,
             rules.read_text(encoding="utf-8"),
-            [Note(case["text"], case["rule"]) for case in json_lines(rules.with_name("cases.jsonl"))],
+            [
+                Note(case["text"], case["rule"], case.get("about"))
+                for case in json_lines(rules.with_name("cases.jsonl"))
+            ],
         )
         for rules in sorted(folder.glob("*/rules.txt"))
     ]

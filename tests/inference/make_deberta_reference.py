@@ -11,7 +11,6 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 MODEL, REVISION = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
-LAYERS = (8, 10, 12)
 LONGEST = 256  # tokens
 
 ORDERS = (
@@ -39,11 +38,10 @@ PAIRS = [
 
 
 def states(model, tokens):
-    """For each layer: the first token, and the mean of each text's tokens."""
-    hidden = model(tokens["input_ids"], tokens["attention_mask"], output_hidden_states=True).hidden_states
+    """Of the last layer: the first token, and the mean of each text's tokens."""
+    (last,) = model(tokens["input_ids"], tokens["attention_mask"]).last_hidden_state
     segments = tokens["token_type_ids"][0]
-    layers = (hidden[layer][0] for layer in LAYERS)
-    return np.array([[each[0], each[segments == 0].mean(0), each[segments == 1].mean(0)] for each in layers])
+    return np.array([last[0], last[segments == 0].mean(0), last[segments == 1].mean(0)])
 
 
 def main():

@@ -11,7 +11,9 @@ import pytest
 
 from minutebook.config.settings import DEFAULT_MODELS
 from minutebook.inference import download, heads
-from minutebook.inference.deberta import distance_rows
+from minutebook.inference.checkpoint import Checkpoint
+from minutebook.inference.deberta import Deberta, distance_rows
+from minutebook.inference.transformer import Transformer
 from support.recall import NOTES, ORDERS
 
 pytestmark = pytest.mark.slow
@@ -26,9 +28,18 @@ def load(role):
     return heads.RUNNERS[role](name, download.fetch(name, print))
 
 
+def published(role, model_type):
+    return Checkpoint(download.fetch(DEFAULT_MODELS[role], print), model_type, adapted=False)
+
+
 @pytest.fixture(scope="module")
-def judge():
-    return load("judge")
+def deberta():
+    return published("judge", "deberta-v2")
+
+
+@pytest.fixture(scope="module")
+def encoder(deberta):
+    return Deberta(deberta, 2, "fine")
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +49,12 @@ def reference():
 
 
 def test_the_embedder_matches_the_reference_alone_and_padded():
-    embedder = load("embedder")
-    for batch in [ORDERS], NOTES:
-        assert embedder.run(batch)[0, :4] == pytest.approx([-0.0160, -0.0030, -0.0344, 0.0488], abs=0.012)
+    encoder = Transformer(published("embedder", "bert"), 1, "coarse")
+    for texts in [ORDERS], NOTES:
+        (batch,) = encoder.encode(texts)
+        row = batch.places.index(0)
+        total = batch.present[row] @ batch.states[row]
+        assert total[:4] / np.linalg.norm(total) == pytest.approx([-0.0160, -0.0030, -0.0344, 0.0488], abs=0.012)
 
 
 def test_the_reranker_matches_the_reference():
@@ -48,18 +62,22 @@ def test_the_reranker_matches_the_reference():
 
 
 @pytest.mark.parametrize("chosen", [[0], [1], [2], [0, 1, 2, 3, 4, 5]], ids=str)
-def test_every_state_of_the_judge_matches_the_reference_alone_and_padded(judge, reference, chosen):
+def test_every_state_of_the_judge_matches_the_reference_alone_and_padded(deberta, encoder, reference, chosen):
     """The six pairs have 7 to 256 tokens. Together they make two batches, each padded to its longest pair."""
     pairs = [tuple(pair) for pair in reference["pairs"][chosen].tolist()]
-    expected = reference["states"][chosen].astype(np.float32)  # (pair, layer, vector, width)
+    expected = reference["states"][chosen].astype(np.float32)  # (pair, vector, width)
 
-    found = judge.run(pairs).reshape(expected.shape)
+    found = np.zeros_like(expected)
+    for batch in encoder.encode(pairs):
+        for place, states in zip(batch.places, batch.states, strict=True):
+            segments = np.array(deberta.tokenize(pairs[place]).type_ids)
+            found[place] = states[0], *(states[: len(segments)][segments == side].mean(axis=0) for side in (0, 1))
 
     errors = np.linalg.norm(found - expected, axis=-1) / np.linalg.norm(expected, axis=-1)
-    assert errors.max() < TOLERANCE, errors.max(axis=(1, 2))
+    assert errors.max() < TOLERANCE, errors.max(axis=1)
 
 
-def test_every_distance_falls_in_the_same_bucket_as_in_the_reference(judge, reference):
+def test_every_distance_falls_in_the_same_bucket_as_in_the_reference(deberta, reference):
     """A bucket that is off by one at a great distance shifts the states by less than rounding does."""
-    buckets, encoder = reference["buckets"], judge._encoder
-    assert np.array_equal(distance_rows(encoder.config, len(buckets)) - encoder.config["position_buckets"], buckets)
+    buckets, config = reference["buckets"], deberta.config
+    assert np.array_equal(distance_rows(config, len(buckets)) - config["position_buckets"], buckets)

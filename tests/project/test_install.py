@@ -60,6 +60,7 @@ def test_the_wheel_holds_every_module_and_runs_the_demo(source, tmp_path):
 
     modules = [path for path in tracked_files() if path.suffix == ".py" and path.parts[0] not in NOT_SHIPPED]
     modules += [path for path in tracked_files() if path.is_relative_to("server/http/page/static")]
+    modules += [path for path in tracked_files() if path.is_relative_to("inference/adapters")]
     expected = {f"minutebook/{path.as_posix().removeprefix('minutebook/')}" for path in modules}
     with zipfile.ZipFile(wheel) as archive:
         shipped = {name for name in archive.namelist() if ".dist-info/" not in name}

@@ -89,17 +89,16 @@ def test_another_scope_or_another_item_is_no_contradiction(old, new, vetoed):
     ("old", "new", "contradiction"),
     [
         ("Die Sitzung läuft nach 30 Minuten ab.", "Die Sitzung läuft nach 2 Stunden ab.", True),
-        ("Le cache est partagé entre les clients.", "Le cache n'est pas partagé entre les clients.", True),
+        ("Die Sitzung läuft nach 30 Minuten ab.", "Die Sitzung läuft nicht nach 2 Stunden ab.", False),
         ("日志保留三十天。", "日志保留七天。", True),
-        ("搜索服务的数据库使用 MySQL。", "搜索服务的数据库使用 Redis。", True),
         ("Die Küche öffnet um 8 Uhr.", "Die Werkstatt öffnet um 9 Uhr.", False),
         ("测试环境的日志保留三天。", "生产环境的日志保留七天。", False),
         ("今天天气很好。", "我们明天发布新版本。", False),
         ("Los sensores interiores son IP20.", "Los sensores exteriores son IP67.", False),
     ],
 )
-def test_other_languages_are_judged_only_where_it_is_plain(old, new, contradiction):
-    assert Contrast(old, new).is_plain_contradiction() == contradiction
+def test_in_any_language_the_same_words_around_another_amount_need_no_model(old, new, contradiction):
+    assert Contrast(old, new).has_another_amount == contradiction
 
 
 @pytest.mark.parametrize(
@@ -125,6 +124,12 @@ def test_a_long_passage_is_judged_by_its_sentence_on_the_subject():
     assert focus(passage, "Sessions never expire") == "Sessions expire after an hour."
 
 
+def test_the_model_reads_as_many_more_sentences_as_fit_in_their_own_order():
+    passage = "Logins use sessions. " + "We weighed many things before this. " * 20 + "Sessions expire after an hour."
+    assert focus(passage, "Sessions never expire", room=60) == "Logins use sessions. Sessions expire after an hour."
+    assert focus(passage, "Sessions never expire", room=len(passage)) == passage
+
+
 pieces = st.sampled_from(
     ["1", "٣", "²", "0.5", "1,000", "$", "%", "k", "May", "ſeptember", "十", "天", "not", " ", "-", "#", "v", ":"]
 )
@@ -137,7 +142,7 @@ odd_texts = st.lists(pieces | st.text(max_size=4), min_size=1, max_size=12).map(
 @given(odd_texts, odd_texts)
 def test_any_two_texts_can_be_contrasted(old, new):
     contrast = Contrast(old, new)
-    assert all(abs(value) < 100 for value in contrast.features().values())
+    assert 0 <= contrast.shared_words <= 1
     assert difference(contrast)
     assert contrast.is_evident_contradiction() in (True, False)
-    assert not Contrast(old, old).is_plain_contradiction()
+    assert not Contrast(old, old).has_another_amount

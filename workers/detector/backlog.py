@@ -13,7 +13,8 @@ from minutebook.model import commands
 from minutebook.model.events import DETECTOR
 from minutebook.model.records import Progress
 from minutebook.projections.queries import checks, conflicts
-from minutebook.workers.detector.examiner import Case, Examiner
+from minutebook.workers.detector.case import Case
+from minutebook.workers.detector.examiner import Examiner
 from minutebook.workers.port import BookPort
 
 _SCREENED, _JUDGED = 40, 4  # entries in one step, which takes about half a second

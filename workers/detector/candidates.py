@@ -18,11 +18,9 @@ from minutebook.projections.search.embeddings import QueryVector
 from minutebook.projections.search.language import is_english
 from minutebook.projections.search.word_index import Ids, WordIndex
 from minutebook.projections.views import passages
-from minutebook.projections.views.terms import terms
 from minutebook.workers.detector.documents import claimed, is_brief, is_document
 from minutebook.workers.detector.headings import without_idle_headings
 from minutebook.workers.detector.judge import Pair
-from minutebook.workers.language import rival_tools
 from minutebook.workers.language.contrast import contrast
 from minutebook.workers.language.sentences import focus, stems
 
@@ -31,11 +29,11 @@ WIDE = 600  # characters of each side that the model reads
 
 _PROBES = 6  # passages of a long entry that are compared with the book
 _DEPTH = 10  # rows from each source
-_WEIGHED = 12  # so many of the most alike rows get a closer look
-_RELATIVES = 3  # and so many more that name a rival of a tool in the statement
-_RIVALRY = 0.12  # what naming rival tools adds to nearness, as such entries may share no word
-_MENTIONED = 0.25  # and having all of the other's telling words, as a long note has those of a short rule
-_SAME_CODE = 0.06  # and having a path or a name that the other sets in backticks
+_WEIGHED = 12  # so many of the nearest rows get a closer look
+_INCLUDED = 3  # and so many of an entry that must be among the candidates
+_MEANING = 0.75  # of nearness; words have the rest
+_MENTIONED = 0.25  # where no model reads the text, what having all of the other's telling words adds
+_SAME_CODE = 0.06  # what having a path or a name that the other sets in backticks adds
 _SERIES = 2  # so many renumbered copies by one author make a table
 _OF_A_DOCUMENT = 0.6  # the best of its many sentences looks near by chance, and must not crowd statements out
 _SHARED_BY_DOCUMENTS = 0.4  # of each sentence's telling words
@@ -100,9 +98,7 @@ class _Search:
 
         def best(rows: list[Row], count: int) -> list[ranking.RankedPassage]:
             others = {row["passage"]: row for row in rows if row["id"] != self.entry.id}
-            return sorted(ranking.assess(list(others.values()), matches, query_vector), key=lambda c: -c.relevance)[
-                :count
-            ]
+            return sorted(ranking.assess(list(others.values()), matches, query_vector), key=_nearness)[::-1][:count]
 
         sources: list[Source] = [matches.best]
         if query_vector:
@@ -111,12 +107,8 @@ class _Search:
         if self.on_its_files is not None:
             rows += [row for source in sources for row in scope.rows("id", source(_DEPTH, self.on_its_files).tolist())]
         chosen = best(rows, _WEIGHED)
-        if kin := rival_tools.kin(terms(probe.text)):
-            relatives = scope.best(self.words.match(self.lens.db, dict.fromkeys(kin, 1.0)).best, 4 * _DEPTH)
-            taken = {found.row["id"] for found in chosen}
-            chosen += best([row for row in relatives if row["id"] not in taken], _RELATIVES)
         if wanted is not None:
-            chosen += best(scope.rows("id", wanted.tolist()), _RELATIVES)
+            chosen += best(scope.rows("id", wanted.tolist()), _INCLUDED)
         return filter(None, (self._candidate(probe, found) for found in chosen))
 
     def _candidate(self, probe: Probe, found: ranking.RankedPassage) -> Candidate | None:
@@ -124,11 +116,10 @@ class _Search:
         if not (passage := claimed(other.text, found.row["start"], found.row["stop"])).strip():
             return None
         old, new = excerpts(entry, probe.text, other, passage)
-        near = math.sqrt(found.relevance) + _MENTIONED * _share_mentioned(passage, probe.text)
-        near += _RIVALRY * rival_tools.names_another(terms(old), terms(new))
+        near = _nearness(found) + _MENTIONED * math.isnan(found.likeness) * _share_mentioned(passage, probe.text)
         near += _SAME_CODE * any(code in new for code in _CODE.findall(old))
         wide = excerpts(entry, probe.text, other, passage, WIDE)
-        pair = Pair(old, new, found.likeness, near, bool(entry.source and other.source), wide)
+        pair = Pair(old, new, near, bool(entry.source and other.source), wide)
         is_open = _is_open_question(entry, other) and not _is_far_fetched(entry, other, pair)
         least = _WORTH_SHOWING if is_english(probe.text) else _BY_WORDS_ALONE
         on_request = imported.ON_REQUEST in other.tags  # under a condition, which the new entry may not meet
@@ -143,6 +134,12 @@ class _Search:
             at_sight_only=pair.imported and (imported.is_background(entry) or imported.is_background(other)),
             may_conflict=not on_request,
         )
+
+
+def _nearness(found: ranking.RankedPassage) -> float:
+    if math.isnan(found.likeness):
+        return _MEANING * found.words
+    return _MEANING * found.likeness + (1 - _MEANING) * found.words
 
 
 def excerpts(entry: Entry, own: str, other: Entry, passage: str, room: int = 0) -> tuple[str, str]:
@@ -196,7 +193,7 @@ def _is_far_fetched(one: Entry, other: Entry, pair: Pair) -> bool:
     texts = one.text, other.text
     if not all(map(is_document, texts)) or all(map(is_brief, texts)):
         return False
-    return contrast(pair.old, pair.new).overlap()["share_low"] < _SHARED_BY_DOCUMENTS
+    return contrast(pair.old, pair.new).shared_words < _SHARED_BY_DOCUMENTS
 
 
 def _is_open_question(one: Entry, other: Entry) -> bool:

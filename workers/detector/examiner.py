@@ -1,16 +1,12 @@
 """Examining a statement: the search finds its candidates, and the judge says which of them it may contradict."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import anyio
 
 from minutebook.inference.host import Model, ModelUnavailable
-from minutebook.model import limits
-from minutebook.model.commands import Flag
 from minutebook.model.records import Entry
 from minutebook.projections.queries import entries
 from minutebook.projections.queries.lens import Lens
@@ -19,43 +15,9 @@ from minutebook.projections.search.word_index import WordIndex
 from minutebook.projections.views import passages
 from minutebook.workers.detector import candidates
 from minutebook.workers.detector.candidates import Candidate, Probe
-from minutebook.workers.detector.judge import Pair, Verdict
+from minutebook.workers.detector.case import Case, open_case
 from minutebook.workers.detector.local_judge import LocalJudge
 from minutebook.workers.port import BookPort
-
-T = TypeVar("T")
-
-_JUDGED = 3  # pairs of each entry that reach the model, at most
-_SHORT_JUDGED, _SHORT_IN_ALL = 4, 450  # or so many, if they have no more characters than this
-_OF_THE_BEST, _SUSPECT_ANYWAY = 0.65, 0.38  # a pair that is far less suspect than another is seldom the one
-_LIKELY = 1.5  # the margin that an entry's second suspicion needs
-
-
-@dataclass
-class Case:
-    """The check of one entry, as far as it has come. Verdicts and pairs are by the id of the other entry."""
-
-    entry: str
-    ask: bool  # its author is at work, and can be asked about a suspicion
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
-    doubtful: dict[str, Pair] = field(default_factory=dict)  # what the model has yet to read, the most suspect first
-    suspicion: float = 0  # the score of the most suspect pair
-    only_questioned: set[str] = field(default_factory=set)
-
-    def note(self, other: str, verdict: Verdict) -> None:
-        self.verdicts[other] = replace(verdict, certain=verdict.certain and other not in self.only_questioned)
-
-    @property
-    def flags(self) -> tuple[Flag, ...]:
-        """Every conflict, the likeliest suspicion, and any other that is likely in itself."""
-        ranked = sorted(self.verdicts.items(), key=lambda found: -found[1].margin)
-        suspected = [(other, verdict) for other, verdict in ranked if not verdict.certain][: limits.SUSPICIONS_RAISED]
-        raised = [(other, verdict) for other, verdict in ranked if verdict.certain] + suspected[:1]
-        raised += [(other, verdict) for other, verdict in suspected[1:] if verdict.margin >= _LIKELY]
-        return tuple(
-            Flag(entry=self.entry, other=other, reason=verdict.reason, certain=verdict.certain, ask=self.ask)
-            for other, verdict in raised
-        )
 
 
 class Examiner:
@@ -103,18 +65,7 @@ class Examiner:
         return await self._book.read(find, head), whole
 
     def open_case(self, entry: Entry, found: Sequence[Candidate], ask: bool) -> Case:
-        """Start the check of an entry, with the verdicts that need no model."""
-        case = Case(entry.id, ask and not entry.source)
-        case.only_questioned = {each.entry.id for each in found if not each.may_conflict}
-        screened: dict[str, tuple[Pair, float]] = {}
-        for each in (each for each in found if each.open and self.enabled):
-            if verdict := self._judge.at_sight(each.pair):
-                case.note(each.entry.id, verdict)
-            elif not each.at_sight_only:
-                screened[each.entry.id] = each.pair, self._judge.screen(each.pair)
-        case.doubtful = {other: screened[other][0] for other in most_suspect(screened)}
-        case.suspicion = max((score for _, score in screened.values()), default=0)
-        return case
+        return open_case(entry, found if self.enabled else (), ask)
 
     async def open_cases(self, waiting: dict[str, int], ask: bool) -> list[Case]:
         """Start checks from stored vectors. Each entry comes with the event before which to look for candidates."""
@@ -178,20 +129,6 @@ class Examiner:
         texts = candidates.probe_texts(entry.text)
         probes = [Probe(text, self._embeddings.stored(i)) for text, i in zip(texts, ids, strict=False)]
         return candidates.find(_lens(db, position, entry), self._words, entry, probes, before, including)
-
-
-def most_suspect(screened: Mapping[T, tuple[Pair, float]]) -> list[T]:
-    """Of one entry's pairs, each with its score, those that the model reads. Short ones are cheap to read."""
-    ranked = sorted((key for key in screened if screened[key][1]), key=lambda key: -screened[key][1])
-    chosen: list[T] = []
-    length = 0
-    for key in ranked[:_SHORT_JUDGED]:
-        pair, score = screened[key]
-        length += len(pair.old) + len(pair.new)
-        stands_out = score >= min(_OF_THE_BEST * screened[ranked[0]][1], _SUSPECT_ANYWAY)
-        if length <= _SHORT_IN_ALL or (stands_out and len(chosen) < _JUDGED):
-            chosen.append(key)
-    return chosen
 
 
 def _lens(db: sqlite3.Connection, position: int, entry: Entry) -> Lens:

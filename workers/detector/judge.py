@@ -12,8 +12,7 @@ class Pair:
 
     old: str
     new: str
-    likeness: float  # in meaning, from 0 to 1; NaN if no model could read both
-    nearness: float  # in meaning and in words, on about the same scale
+    nearness: float  # in meaning and in words, from 0 to about 1
     imported: bool = False  # both come from files, whose rules seldom clash
     wide: tuple[str, str] | None = None  # the old and the new again, with as many more sentences as a model can read
 

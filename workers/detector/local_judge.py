@@ -1,16 +1,12 @@
-"""The judge that runs on the node: a few rules, and a regression that `benchmarks/fit_detector.py` fits.
+"""The judge that runs on the node: a few rules for what is plain at sight, and a small model for the rest.
 
-The regression reads an inference model's inner states beside the rules' findings. The model's own answer is not
-enough: it takes any two different statements for a contradiction, where a team needs to know whether they compete
-for the same place.
+`make judge` trains the model's adapter, and writes fitted.json: how its answer is weighed, and the bars.
 """
 
-import math
 from collections.abc import Sequence
 from importlib.resources import files
 
 import msgspec
-import numpy as np
 
 from minutebook.inference.host import Model, ModelUnavailable
 from minutebook.projections.search.language import is_english
@@ -18,66 +14,60 @@ from minutebook.workers.detector.explain import difference
 from minutebook.workers.detector.judge import Pair, Verdict
 from minutebook.workers.language.contrast import contrast
 
-_RULES = 2  # raise it when a change to the rules or the search gives other verdicts
-_LEAST_NEARNESS, _OF_IMPORTED_RULES = 0.13, 0.3
+_RULES = 3  # raise it when a change to the rules or the search gives other verdicts
 _PLAIN_WORDS = 20  # in each of two statements; on longer ones the model is not right 19 times in 20
 _BETWEEN_FILES = 3.0  # the margin that two imported rules need, as a team's files seldom clash
 
 
 class Fitted(msgspec.Struct, frozen=True):
     version: str
-    model: str  # the fingerprint of the one whose states it reads
-    suspicion: float  # the logit from which a pair is questioned
+    model: str  # the fingerprint of the one whose answers it weighs
+    suspicion: float  # the score from which a pair is questioned
     certainty: float  # and from which two plain statements conflict
-    bias: float
-    features: dict[str, float]
-    states: list[float]
+    weights: dict[str, float]
 
+    def score(self, pair: Pair, answer: float) -> float:
+        return sum(self.weights[name] * value for name, value in signals(pair, answer).items())
 
-_FITTED = msgspec.json.decode((files("minutebook.workers.detector") / "fitted.json").read_bytes(), type=Fitted)
-_STATE_WEIGHTS = np.array(_FITTED.states, np.float32)
+    def verdict(self, pair: Pair, answer: float) -> Verdict | None:
+        score = self.score(pair, answer)
+        margin = score - self.suspicion - _BETWEEN_FILES * pair.imported
+        certain = is_plain(pair) and score >= self.certainty
+        return Verdict(difference(contrast(pair.old, pair.new)), certain, margin) if margin >= 0 else None
 
 
 class LocalJudge:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.version = f"{_FITTED.version}.{_RULES}"
+        self._fitted = msgspec.json.decode((files(__package__) / "fitted.json").read_bytes(), type=Fitted)
+        self.version = f"{self._fitted.version}.{_RULES}"
 
     def excuse(self) -> str | None:
-        if self.model.ready and self.model.ready.fingerprint != _FITTED.model:
+        if self.model.ready and self.model.ready.fingerprint != self._fitted.model:
             return f"the detector was not fitted to the model {self.model.name}"
         return self.model.fault()
-
-    def at_sight(self, pair: Pair) -> Verdict | None:
-        seen = contrast(pair.old, pair.new)
-        if _is_readable(pair):
-            return Verdict(difference(seen), certain=True) if seen.is_evident_contradiction() else None
-        if not seen.is_plain_contradiction():
-            return None
-        return Verdict(difference(seen), certain=bool(seen.clash) and seen.old.frame == seen.new.frame)
-
-    def screen(self, pair: Pair) -> float:
-        return screen(pair)
 
     async def judge(self, pairs: Sequence[Pair], urgent: bool) -> list[Verdict | None]:
         if excuse := self.excuse():
             raise ModelUnavailable(excuse)
-        rows = await self.model.run([(pair.old, pair.new) for pair in pairs], urgent=urgent)
-        return list(map(_verdict, pairs, (rows @ _STATE_WEIGHTS).tolist()))
+        answers = await self.model.run(list(map(as_read, pairs)), urgent=urgent)
+        return list(map(self._fitted.verdict, pairs, answers[:, 0].tolist()))
 
 
-def _verdict(pair: Pair, by_model: float) -> Verdict | None:
-    found = features(pair)
-    logit = by_model + _FITTED.bias + sum(weight * found[name] for name, weight in _FITTED.features.items())
-    margin = logit - _FITTED.suspicion - _BETWEEN_FILES * pair.imported
-    certain = is_plain(pair) and logit >= _FITTED.certainty
-    return Verdict(difference(contrast(pair.old, pair.new)), certain, margin) if margin >= 0 else None
+def at_sight(pair: Pair) -> Verdict | None:
+    """The verdict, if it takes no model to reach it."""
+    seen = contrast(pair.old, pair.new)
+    is_evident = seen.is_evident_contradiction() if _is_english(pair) else seen.has_another_amount
+    return Verdict(difference(seen), certain=True) if is_evident else None
 
 
-def screen(pair: Pair) -> float:
-    """The search's own measure, on which a regression does not improve."""
-    is_near = pair.nearness >= (_OF_IMPORTED_RULES if pair.imported else _LEAST_NEARNESS)
-    return pair.nearness if is_near and _is_readable(pair) and not contrast(pair.old, pair.new).is_vetoed else 0
+def is_set_apart(pair: Pair) -> bool:
+    return contrast(pair.old, pair.new).is_vetoed
+
+
+def as_read(pair: Pair) -> tuple[str, str]:
+    old, new = pair.wide or (pair.old, pair.new)
+    return new, old
 
 
 def is_plain(pair: Pair) -> bool:
@@ -85,11 +75,20 @@ def is_plain(pair: Pair) -> bool:
     return not pair.imported and max(len(seen.old.tokens), len(seen.new.tokens)) <= _PLAIN_WORDS
 
 
-def features(pair: Pair) -> dict[str, float]:
-    found = contrast(pair.old, pair.new).features()
-    likeness = found["share_high"] if math.isnan(pair.likeness) else pair.likeness
-    return found | {"likeness": likeness, "likeness_squared": likeness**2, "nearness": pair.nearness}
+def signals(pair: Pair, answer: float) -> dict[str, float]:
+    """The model cannot do sums, and does not know how near the search found the two."""
+    seen = contrast(pair.old, pair.new)
+    return {
+        "bias": 1,
+        "answer": answer,
+        "nearness": pair.nearness,
+        "other_amount": bool(seen.clash),
+        "equal_amounts": seen.has_equal_amounts,
+        "rivals": seen.names_rivals,
+        "plain": is_plain(pair),
+        "foreign": not _is_english(pair),
+    }
 
 
-def _is_readable(pair: Pair) -> bool:
+def _is_english(pair: Pair) -> bool:
     return is_english(pair.old) and is_english(pair.new)

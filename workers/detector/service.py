@@ -19,7 +19,8 @@ from minutebook.projections.queries.lens import Lens
 from minutebook.util.concurrency import Signal
 from minutebook.util.retry import RetryLoop
 from minutebook.workers.detector.backlog import Backlog
-from minutebook.workers.detector.examiner import Case, Examiner
+from minutebook.workers.detector.case import Case
+from minutebook.workers.detector.examiner import Examiner
 from minutebook.workers.port import BookPort
 
 logger = logging.getLogger(__name__)

@@ -1,7 +1,6 @@
 """Families of rival tools and techniques, with the general words for them.
 
-A small embedder does not know that pnpm and yarn do one job, so two entries that choose between them can seem
-unrelated. Sharing a family makes the entries candidates for the judge, and does not mean that they conflict.
+Two sentences that differ only in a rival conflict at sight, and the curator never takes them for one statement.
 """
 
 from collections import defaultdict
@@ -82,17 +81,3 @@ def name_rivals(one: Iterable[str], other: Iterable[str]) -> bool:
     return any(
         ours[family] - theirs[family] and theirs[family] - ours[family] for family in ours.keys() & theirs.keys()
     )
-
-
-def names_another(old: Iterable[str], new: Iterable[str]) -> bool:
-    """As `name_rivals`, though the new text may name the old one's choice too, as in "moved from X to Y"."""
-    ours, theirs = named(old), named(new)
-    others = (
-        (member, other) for f in ours.keys() & theirs.keys() for member in ours[f] for other in theirs[f] - ours[f]
-    )
-    return any(are_rivals(*pair) or pair[0] not in theirs[_FAMILY_OF[pair[0]]] for pair in others)
-
-
-def kin(terms: Iterable[str]) -> set[str]:
-    """Every member of the families that these terms name."""
-    return {member for family in named(terms) for member in _MEMBERS[family]}

@@ -70,7 +70,7 @@ def stems(text: str) -> list[str]:
 
 
 def focus(passage: str, other: str, room: int = 0) -> str:
-    """Of a long passage, the sentence that has the most to do with another text, and the next best that fit in `room`."""
+    """Of a long passage, the sentence with most to do with another text, and the next best that fit in `room`."""
     if len(passage) <= max(room, _LONGEST_WHOLE):
         return passage.strip()
     theirs = set(stems(other))

@@ -1,6 +1,5 @@
 """What the second judge is asked about one entry, and what its opinions then do to the book."""
 
-import math
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -87,7 +86,7 @@ def _ask(entry: Entry, other: Entry, found: Candidate | None, suspicion: str | N
         pair = replace(found.pair, old=shown(other.text, found.pair.old), new=shown(entry.text, found.pair.new))
         return Question(other.id, pair, found.may_conflict, suspicion)
     # The search no longer finds a suspected entry, so nothing says which passages meet, or which files a rule is in.
-    pair = Pair(other.text[:_LONGEST], entry.text[:_LONGEST], likeness=math.nan, nearness=0)
+    pair = Pair(other.text[:_LONGEST], entry.text[:_LONGEST], nearness=0)
     may_conflict = not (entry.source and other.source) and imported.ON_REQUEST not in other.tags
     is_whole = (pair.old, pair.new) == (other.text, entry.text)
     return Question(other.id, pair, may_conflict, suspicion if is_whole else None)

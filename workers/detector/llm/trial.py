@@ -4,8 +4,6 @@ A model that guesses would contest sound entries and clear true suspicions for g
 show it. Passing proves no more than that it does not guess.
 """
 
-import math
-
 from minutebook.workers.detector.judge import Judge, Pair
 
 _MISTAKES_ALLOWED = 1  # which tossing a coin manages once in 300 trials
@@ -53,4 +51,4 @@ def excuse(mistakes: int | None) -> str | None:
 
 
 def _pair(old: str, new: str) -> Pair:
-    return Pair(old, new, likeness=math.nan, nearness=1)
+    return Pair(old, new, nearness=1)

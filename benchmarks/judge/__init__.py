@@ -1,0 +1,1 @@
+"""Fitting the local judge to the model-written, model-labelled data in ../data."""
