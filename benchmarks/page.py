@@ -41,19 +41,21 @@ def main() -> None:
         connection = http.client.HTTPConnection(urlsplit(url).netloc)
         views = {
             "the queue": "/queue?limit=50",
-            "search": "/recall",
+            "search": "/matches",
+            "the status": "",
             "the newest entries": "/entries?limit=50&newest_first=true",
             "the contested entries": "/entries?limit=50&newest_first=true&status=contested",
             "the timeline": "/history?limit=50&newest_first=true",
             "a past moment": f"/entries?limit=50&newest_first=true&as_of={entries // 2}",
             "what changed": f"/changes?limit=50&since={entries // 2}",
             "agents": "/agents",
+            "who is at work": "/work",
             "health": "/health",
         }
         for name, path in views.items():
             seconds = []
             for question in questions[:20]:
-                body = json.dumps({"query": question, "k": 50}) if path == "/recall" else None
+                body = json.dumps({"query": question, "limit": 50}) if path == "/matches" else None
                 began = time.perf_counter()
                 headers = {"Authorization": f"Bearer {token}"}
                 connection.request("POST" if body else "GET", f"/v1/books/large{path}", body, headers)

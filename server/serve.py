@@ -17,6 +17,7 @@ import uvicorn
 
 from minutebook.broker.cluster.join import join_cluster
 from minutebook.broker.cluster.leases import LeasePriority
+from minutebook.broker.locker import locker_of
 from minutebook.broker.log.backends import open_log
 from minutebook.config.home import Address, Home, describe_log
 from minutebook.config.settings import Settings
@@ -74,7 +75,7 @@ def run_node(
             held.enter_context(system.locked(home.node_lock, _LOCK_PATIENCE))
             home.withdraw()
             home.check_log(describe_log(settings.nats_servers))
-            listener = held.enter_context(_listen(host, port))
+            listener = held.enter_context(_listen(host, port) if idle is None else _listen_as_before(host, home))
             held.callback(home.withdraw)
             options = {"use_uvloop": find_spec("uvloop") is not None}
             anyio.run(_run, settings, home, host, listener, idle, on_ready, stop, backend_options=options)
@@ -93,6 +94,16 @@ def _listen(host: str, port: int) -> socket.socket:
     except TypeError:  # how a socket refuses a name that it cannot encode
         raise Invalid(f"cannot listen on {host!r}: it is not a host name") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _listen_as_before(host: str, home: Home) -> socket.socket:
+    """The local node keeps its port while that is free, so that open pages and copied links go on working."""
+    try:
+        listener = _listen(host, home.port())
+    except Unavailable:
+        listener = _listen(host, 0)
+    home.keep_port(listener.getsockname()[1])
     return listener
 
 
@@ -133,7 +144,7 @@ async def _run(
             log, home, Models(settings.models), Llm.configured(settings), cluster, Webhooks(settings)
         )
         node = Node(log_name, resources, settings.count("open_books") or limits.OPEN_BOOKS, writes)
-        app = App(node, Gate(settings, address.token, node.tokens, host))
+        app = App(node, Gate(settings, address.token, node.tokens, locker_of(log, home.visits), host))
         server = _Server(
             uvicorn.Config(
                 app,

@@ -47,6 +47,8 @@ class Home:
         self.node_output = path / "node.out"
         self.node_lock = path / "node.lock"  # held by the node for its lifetime
         self.start_lock = path / "start.lock"  # held by the client that is starting one
+        self.visits = path / "visits.db"
+        self._port = path / "port"
         self._address = path / "node.json"
         self._token = path / "token"
         self._log_name = path / "log-name"
@@ -64,6 +66,15 @@ class Home:
         token = f"mb_{os.urandom(24).hex()}"
         system.write_private(self._token, token + "\n")
         return token
+
+    def port(self) -> int:
+        """The port that the local node had last, or 0."""
+        saved = _read(self._port)
+        return int(saved) if saved.isdecimal() and int(saved) < 2**16 else 0
+
+    def keep_port(self, port: int) -> None:
+        if port != self.port():
+            system.write_private(self._port, f"{port}\n")
 
     def address(self) -> Address | None:
         try:

@@ -33,7 +33,7 @@ def audiences(agent: str) -> tuple[str, str]:
 Oppositions = dict[str, tuple[str, ...]]  # entry id -> entries that it opposes; each pair is given once
 Cause = Literal["topic", "supersession", "claim", "detector", "confirmation"]
 ActKind = Literal["edit", "commit", "override"]
-Mark = Literal["started", "briefed", "shown", "wrote", "heard", "stopped", "ended"]
+Mark = Literal["started", "briefed", "shown", "wrote", "heard", "stopped", "barred", "ended"]
 Staleness = Literal["changed", "gone", "expired", "review"]
 
 
@@ -315,7 +315,8 @@ class ContextMarked(Base, kw_only=True, frozen=True, tag="context.marked"):
     """What one context window of the change's agent has met, as the book stood after event `as_of`.
 
     It saw entries in a general brief (`briefed`), in the reply to a write of its own (`wrote`) or elsewhere (`shown`).
-    It was told of their fall (`heard`), or had an act denied for that (`stopped`). `started` and `ended` name no entry.
+    It was told of their fall (`heard`), or had an act denied for that (`stopped`) or for what they forbid (`barred`).
+    `started` and `ended` name no entry.
     """
 
     context: str  # a hash of its name, which is free text

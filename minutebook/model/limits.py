@@ -23,6 +23,7 @@ OPPONENTS_LISTED = 20  # ids in `Entry.opposes`
 BATCH_COMMANDS = 250  # commands in one append or request; bounds how long the rules hold the event loop
 PAGE_ITEMS = 500
 RECALL_ENTRIES = 200
+MATCHES = 1000  # of a search on the review page, after its filters
 RELATED_ENTRIES = 5  # in a receipt
 SUSPICIONS_RAISED = 2  # by the check of one entry; a third is nearly always a false alarm
 SUSPICIONS_ASKED = 3  # in one update; the rest come in the next

@@ -45,6 +45,7 @@ class GetConflict(Query, kw_only=True):
 class Filtered(Listing, kw_only=True):
     topic: str | None = None
     author: str | None = None
+    any_case: bool = False  # of `author`
     newest_first: bool = False  # `after` then goes backwards, and 0 still starts at the top
 
     def __post_init__(self) -> None:
@@ -58,6 +59,7 @@ class ListEntries(Filtered, kw_only=True):
     status: str = "live"
     branch: str | None = None
     stale: bool = False  # list only stale entries
+    pinned: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -65,6 +67,16 @@ class ListEntries(Filtered, kw_only=True):
         validation.one_of("status", self.status, ("live", *ENTRY_STATUSES, "all"))
         if self.kind is not None:
             validation.one_of("kind", self.kind, KINDS)
+
+
+class Find(ListEntries, kw_only=True):
+    """Search, by words and meaning or by id, the entries that a listing with these filters would give."""
+
+    query: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        validation.sized("query", self.query, limits.QUERY_BYTES)
 
 
 class ListConflicts(Listing, kw_only=True):
@@ -178,7 +190,7 @@ class Unheard(Listing, kw_only=True):
 
 
 class Changes(Listing, kw_only=True):
-    """Find the entries whose status at `as_of` is not what it was at `since`."""
+    """Find the entries whose status at `as_of` is not what it was at `since`. Either may be the earlier."""
 
     since: Seq | datetime
 
@@ -219,6 +231,16 @@ class ListActs(Listing, kw_only=True):
         super().__post_init__()
         self.agent = None if self.agent is None else validation.name("agent", self.agent)
         self.path = None if self.path is None else validation.label("path", self.path)
+        self.entry = None if self.entry is None else validation.identifier("entry", self.entry)
+
+
+class ListStops(Listing, kw_only=True):
+    agent: str | None = None
+    entry: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.agent = None if self.agent is None else validation.name("agent", self.agent)
         self.entry = None if self.entry is None else validation.identifier("entry", self.entry)
 
 

@@ -47,10 +47,15 @@ from minutebook.model.records.dashboard import (
     AgentSummary,
     Changed,
     Identity,
+    Markup,
+    Matches,
+    Outcome,
     Queue,
     Reliance,
     SignInLink,
+    Stop,
     Timing,
+    Told,
     Webhook,
 )
 
@@ -188,10 +193,21 @@ HEALTH = _in_book("health", "GET /health", queries.Query, Health, "Say how old, 
 QUEUE = _in_book("queue", "GET /queue", queries.Listing, Queue, "List the open conflicts by what rests on them")
 RELIANCE = _in_book("reliance", "GET /entries/{entry_id}/reliance", queries.GetEntry, Reliance,
                     "Say who has read an entry, and who would be told if it fell")
+SETTLED = _in_book("settled", "GET /settled", queries.Listing, Page[Outcome],
+                   "List the closed conflicts, the latest first")
+OUTCOME = _in_book("outcome", "GET /conflicts/{conflict_id}/outcome", queries.GetConflict, Outcome,
+                   "Say which wording holds after a conflict")
+FIND = _in_book("find", "POST /matches", queries.Find, Matches, "Search the entries that some filters allow")
+MARKUP = _in_book("markup", "GET /entries/{entry_id}/markup", queries.GetEntry, list[Markup],
+                  "Read an entry's text as Markdown")
 CHANGES = _in_book("changes", "GET /changes", queries.Changes, Page[Changed], "List what changed between two moments")
 AGENTS = _in_book("agents", "GET /agents", queries.Query, list[AgentSummary], "List the agents")
 UNHEARD = _in_book("unheard", "GET /unheard", queries.Unheard, Page[Notice],
                    "List another agent's notices on shared entries")
+TOLD = _in_book("told", "GET /told", queries.Unheard, Page[Told],
+                "List the notices that an agent has acknowledged, the latest first")
+STOPS = _in_book("stops", "GET /stops", queries.ListStops, Page[Stop], "List stops and overrides, the latest first")
+AT_WORK = _in_book("at_work", "GET /work", queries.Query, list[Act], "List the files at which each agent is at work")
 TIMINGS = _in_book("timings", "GET /timings", Request, list[Timing], "List the latest recalls that this node timed")
 
 SUBSCRIBE = _in_book("subscribe", "GET /events", queries.Subscribe, Event, "Follow events as they happen")

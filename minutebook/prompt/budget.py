@@ -100,12 +100,17 @@ class Selection:
         return (0 if self.hits else tokens(HEADER)) + (tokens(heading(hit.section or "")) + 1 if opens_section else 0)
 
 
-def _shortened(hit: Hit, length: int, focus: Collection[str]) -> Hit:
+def part_of(text: str, length: int, focus: Collection[str]) -> str:
+    """So many characters from the start, or from the sentence with the most words of `focus` if that lies beyond."""
     start = 0
-    if len(hit.text) > length:
-        best = max(_SENTENCE.finditer(hit.text), key=lambda found: sum(word in found[0].casefold() for word in focus))
+    if len(text) > length:
+        best = max(_SENTENCE.finditer(text), key=lambda found: sum(word in found[0].casefold() for word in focus))
         start = best.start() if best.end() > length else 0
-    text = hit.text[start : start + length]
+    return text[start : start + length]
+
+
+def _shortened(hit: Hit, length: int, focus: Collection[str]) -> Hit:
+    text = part_of(hit.text, length, focus)
     return replace(hit, text=text, why=None, excerpt=hit.excerpt or (text, None) != (hit.text, hit.why))
 
 

@@ -31,14 +31,19 @@ WHERE act_paths.path = :path AND act_paths.act > coalesce((
     SELECT max(act) FROM act_paths CROSS JOIN acts ON seq = act WHERE path = :path AND kind = 'commit'
 ), 0)
 """
-_AT_WORK = """
+_GOING_ON = """kind = 'edit' AND at > :since AND NOT EXISTS (
+    SELECT 1 FROM context_marks AS marks WHERE marks.agent = acts.agent AND marks.context = acts.context
+    AND mark = 'ended' AND as_of BETWEEN acts.seq AND :seq
+)"""
+_UNDER_WAY = f"""
+SELECT * FROM acts WHERE seq BETWEEN (SELECT seq FROM history WHERE at > :since ORDER BY at LIMIT 1) AND :seq
+AND {_GOING_ON} ORDER BY seq DESC
+"""
+_AT_WORK = f"""
 SELECT acts.*, value AS file FROM json_each(:paths) CROSS JOIN acts ON seq IN (
     SELECT act FROM act_paths WHERE act_paths.path = value ORDER BY act DESC LIMIT 50
 )
-WHERE kind = 'edit' AND at > :since AND (agent, context) != (:agent, :context) AND NOT EXISTS (
-    SELECT 1 FROM context_marks AS marks
-    WHERE marks.agent = acts.agent AND marks.context = acts.context AND mark = 'ended' AND as_of >= acts.seq
-) ORDER BY seq DESC
+WHERE (agent, context) != (:agent, :context) AND {_GOING_ON} ORDER BY seq DESC
 """
 
 
@@ -74,6 +79,21 @@ def others_at_work(lens: Lens, context: str, paths: Sequence[str], since: dateti
     """By agent, context and path, the latest edit of each other context that has not ended since."""
     rows = lens.rows(_AT_WORK, paths=json.dumps(paths), since=to_micros(since), agent=lens.agent, context=context)
     return {(row["agent"], row["context"], row["file"]): _act(row, [row["file"]], []) for row in reversed(list(rows))}
+
+
+def under_way(lens: Lens, since: datetime) -> list[Act]:
+    """For each context that has not ended, its latest edit, with the files of all its edits since that time."""
+    contexts: dict[tuple[str, str], list[sqlite3.Row]] = {}
+    for row in lens.rows(_UNDER_WAY, since=to_micros(since)):
+        contexts.setdefault((row["agent"], row["context"]), []).append(row)
+    return [
+        _act(rows[0], list(dict.fromkeys(path for row in rows for path in paths_of(lens, row["seq"]))), [])
+        for rows in contexts.values()
+    ]
+
+
+def paths_of(lens: Lens, act: int) -> list[str]:
+    return lens.column(_PATHS, act=act)
 
 
 def _select(lens: Lens, query: ListActs) -> Iterator[Act]:

@@ -8,9 +8,10 @@ import msgspec
 
 from minutebook.model import events, limits
 from minutebook.model.errors import NotFound
-from minutebook.model.queries import GetEntry, ListEntries, Listing
+from minutebook.model.queries import Filtered, GetEntry, ListEntries, Listing
 from minutebook.model.records import Entry, Page
-from minutebook.projections.queries.lens import Lens, held, in_order, seen
+from minutebook.model.validation import fold
+from minutebook.projections.queries.lens import Condition, Lens, held, in_order, seen
 from minutebook.projections.views.schema import DetailFields, from_micros, to_micros
 
 # An entry is contested for those who can see a conflict that it is a side of, so that is not stored.
@@ -62,6 +63,12 @@ _SUSPICIONS = f"""
 SELECT id FROM suspicions CROSS JOIN answers ON suspicion = id AND {held("answers")}
 WHERE (entry = :entry OR by = :entry) AND +status = 'open' AND {seen("suspicions")} ORDER BY seq
 """
+# Steps through the index from each name to the next, where DISTINCT would read every row.
+_AGENTS = """
+WITH RECURSIVE names (name) AS (
+    SELECT min(agent) FROM {table} UNION SELECT (SELECT min(agent) FROM {table} WHERE agent > name) FROM names
+) SELECT name FROM names
+"""
 _STATUS_FILTERS = {
     "all": "1",
     "live": LIVE,
@@ -86,12 +93,33 @@ def load(lens: Lens, ids: Iterable[str]) -> list[Entry]:
 
 
 def listing(lens: Lens, query: ListEntries) -> Page[Entry]:
-    wanted = {"topic": query.topic, "kind": query.kind, "agent": query.author, "branch": query.branch}
-    filters = [f"entries.{column} = :{column}" for column, value in wanted.items() if value is not None]
-    filters.append(_STATUS_FILTERS.get(query.status, "statuses.status = :status"))
+    condition, parameters = filters(lens, query)
+    return page(lens, query, condition, query.newest_first, **parameters)
+
+
+def filters(lens: Lens, query: ListEntries) -> Condition:
+    """On `entries` and `statuses`."""
+    wanted = {"topic": query.topic, "kind": query.kind, "branch": query.branch}
+    found = [f"entries.{column} = :{column}" for column, value in wanted.items() if value is not None]
+    found.append(_STATUS_FILTERS.get(query.status, "statuses.status = :status"))
     if query.stale:
-        filters.append(f"entries.id IN (SELECT entry FROM stales) AND EXISTS (SELECT 1 {_STALE})")
-    return page(lens, query, " AND ".join(filters), query.newest_first, status=query.status, **wanted)
+        found.append(f"entries.id IN (SELECT entry FROM stales) AND EXISTS (SELECT 1 {_STALE})")
+    if query.pinned:
+        found.append(f"entries.id IN (SELECT entry FROM pins WHERE {held('pins')})")
+    by_author, authors = written_by(lens, "entries", query)
+    return " AND ".join([*found, by_author]), {"status": query.status, **wanted, **authors}
+
+
+def written_by(lens: Lens, table: str, query: Filtered) -> Condition:
+    if query.author is None:
+        return "1", {}
+    names = [query.author]
+    if query.any_case:  # SQLite knows the case of ASCII letters only
+        names += [
+            name for name in lens.column(_AGENTS.format(table=table)) if name and fold(name) == fold(query.author)
+        ]
+    numbered: dict[str, object] = {f"author{place}": name for place, name in enumerate(dict.fromkeys(names))}
+    return f"{table}.agent IN (:{', :'.join(numbered)})", numbered
 
 
 def page(lens: Lens, query: Listing, condition: str, newest_first: bool = False, **parameters: Any) -> Page[Entry]:

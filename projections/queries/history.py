@@ -35,7 +35,6 @@ SELECT coalesce(
 )
 """
 _FILTERS = {
-    "author": "history.agent = :author",
     "entry_id": "history.seq IN (SELECT seq FROM mentions WHERE entry = :entry_id AND seq > :least)",
     "topic": """history.seq IN (
         SELECT mentions.seq FROM entries JOIN mentions ON mentions.entry = entries.id
@@ -64,9 +63,10 @@ class Opening(NamedTuple):
 def listing(lens: Lens, query: History) -> Page[Event]:
     if query.entry_id is not None:
         entries.get(Lens(lens.db, lens.position, lens.agent), GetEntry(entry_id=query.entry_id))
-    wanted = {"author": query.author, "entry_id": query.entry_id, "topic": query.topic}
-    filters = [seen("history"), *(_FILTERS[name] for name, value in wanted.items() if value is not None)]
-    found = _select(lens, filters, query.after, query.newest_first, **wanted)
+    by_author, authors = entries.written_by(lens, "history", query)
+    wanted = {"entry_id": query.entry_id, "topic": query.topic}
+    filters = [seen("history"), by_author, *(_FILTERS[name] for name, value in wanted.items() if value is not None)]
+    found = _select(lens, filters, query.after, query.newest_first, **wanted, **authors)
     return lens.page(((seq, size, addressed.event) for seq, size, addressed in found), query.limit)
 
 

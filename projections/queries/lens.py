@@ -11,6 +11,7 @@ from minutebook.model.records import Page
 from minutebook.projections.views import schema
 
 T = TypeVar("T")
+Condition = tuple[str, dict[str, Any]]  # SQL, and its parameters
 
 
 def seen(table: str) -> str:

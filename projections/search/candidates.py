@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 import numpy as np
 
 from minutebook.projections.queries.entries import LIVE, WITH_STATUS
-from minutebook.projections.queries.lens import Lens, held
+from minutebook.projections.queries.lens import Condition, Lens, held
 from minutebook.projections.search.word_index import Ids
 
 Source = Callable[[int, Ids | None], Ids]  # the best so many passages, of all or among some
@@ -20,7 +20,7 @@ _ROUNDS = 3  # of further searches, to look past entries whose many passages fil
 
 
 class SearchFilter:
-    """The passages of the live entries that a query's filters allow."""
+    """The passages of the entries that a query's filters allow. These are live ones, unless `among` says which."""
 
     def __init__(
         self,
@@ -31,11 +31,12 @@ class SearchFilter:
         before: int | None = None,
         patterns: Collection[str] | None = None,
         most_listed: int = -1,
+        among: Condition | None = None,
     ) -> None:
         self._lens = lens
         lists = {"kinds": kinds, "near": near, "patterns": patterns}
-        self._parameters = {name: json.dumps(list(values or ())) for name, values in lists.items()}
-        standing = "statuses.status IN ('active', 'archived')" if archived else LIVE
+        standing, parameters = among or ("statuses.status IN ('active', 'archived')" if archived else LIVE, {})
+        self._parameters = parameters | {name: json.dumps(list(values or ())) for name, values in lists.items()}
         filters = [standing, "entries.seq <= :seq", "typeof(entries.text) = 'text'"]  # leaves out erased entries
         if before is not None:
             filters.append(f"entries.seq < {before:d}")

@@ -23,7 +23,7 @@ _SUSPICION_STATUS = {
 
 
 class Views(DerivedFile):
-    version = 14
+    version = 15
     last_erasure = 0  # the seq of the latest erasure that this object has applied
 
     def create_tables(self, db: sqlite3.Connection) -> None:
@@ -138,7 +138,7 @@ class _EventProjection:
                 checks.note_format_1(self._db, self._seq, self._change.agent, event)
                 self._add_history(None)
             case events.ContextMarked():
-                acts.add_marks(self._db, self._change.agent, event)
+                acts.add_marks(self._db, self._seq, self._change, event)
                 self._add_history(None)
             case events.ActRecorded():
                 acts.add_act(self._db, self._seq, self._change.agent, event)

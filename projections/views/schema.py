@@ -129,6 +129,8 @@ _TABLES: dict[str, tuple[dict[str, type], list[str]]] = {
         {"seq": int, "at": int, "agent": str, "context": str, "kind": str, "hash": str, "branch": str, "task": str},
         ["agent"],
     ),
+    # The entries for which an act was denied, as they had `fallen` or it was `forbidden`; and each `override`.
+    "stops": ({"event": int, "at": int, "agent": str, "kind": str, "entry": str}, ["event"]),
     "act_paths": ({"act": int, "path": str}, ["act", "path act"]),
     "act_bases": ({"act": int, "entry": str, "path": str}, ["act", "entry act"]),  # a NULL path is the act as a whole
     "invalidations": (

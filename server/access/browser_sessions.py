@@ -3,25 +3,29 @@
 A browser holds two secrets and no token: a cookie that scripts cannot read, and a key that its page sends as a header.
 Another site can make the browser send the cookie but not the key, which stops forged requests. The cookie also reaches
 every other port of its host, where it is useless without the key.
+
+Visits are kept in the log's locker, so every node honours them. Each is encrypted with its cookie, which no node keeps.
 """
 
+import base64
 import hashlib
 import hmac
-import math
+import re
 import secrets
-import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from cachetools import TLRUCache
+import msgspec
+from cryptography.fernet import Fernet, InvalidToken
 from starlette.requests import Request
 
-from minutebook.model.errors import Forbidden, Unauthenticated
+from minutebook.broker.locker import KEPT_FOR, Locker
+from minutebook.model.errors import Forbidden, Interrupted, Unauthenticated, Unavailable
 
 KEY_HEADER = "Minutebook-Key"
-LINK_LASTS, VISIT_LASTS = timedelta(minutes=10), timedelta(hours=12)
+LINK_LASTS, VISIT_LASTS = timedelta(minutes=10), KEPT_FOR
 
-_FOR_EACH_TOKEN = 50  # the most links, and the most visits, that one token can have
+_TICKET = re.compile(r"([1-9][0-9]{0,15})\.([\w-]{43})", re.ASCII)  # a number in the locker, and a secret
 
 
 @dataclass(frozen=True)
@@ -32,38 +36,38 @@ class Visit:
     agent: str
     role: str
     expires: datetime
+    holder: str  # the id of the token
     key: str = field(repr=False, default_factory=secrets.token_urlsafe)
 
 
 class BrowserSessions:
-    def __init__(self) -> None:
-        self._links: TLRUCache[str, Visit] = TLRUCache(math.inf, _expiry, time.time)  # by the link's code
-        self._visits: TLRUCache[str, Visit] = TLRUCache(math.inf, _expiry, time.time)  # by the cookie's value
+    def __init__(self, locker: Locker) -> None:
+        self._locker = locker
 
-    def link(self, token: str, agent: str, role: str) -> tuple[str, datetime]:
+    async def link(self, token: str, holder: str, agent: str, role: str) -> tuple[str, datetime]:
         """The code of a sign-in link, which `follow` accepts once, and the time at which the code expires."""
-        waiting = Visit(token, agent, role, datetime.now(UTC) + LINK_LASTS)
-        return _keep(self._links, waiting), waiting.expires
+        waiting = Visit(token, agent, role, datetime.now(UTC) + LINK_LASTS, holder)
+        return await self._keep("link", waiting), waiting.expires
 
-    def follow(self, code: str) -> Visit | None:
-        return self._links.pop(code, None)
+    async def follow(self, code: str) -> Visit | None:
+        return await self._find("link", code, taking=True)
 
-    def sign_in(self, token: str, agent: str, role: str) -> tuple[str, str]:
+    async def sign_in(self, token: str, holder: str, agent: str, role: str) -> tuple[str, str]:
         """Start a visit, and return the cookie's value and the key."""
-        visit = Visit(token, agent, role, datetime.now(UTC) + VISIT_LASTS)
-        return _keep(self._visits, visit), visit.key
+        visit = Visit(token, agent, role, datetime.now(UTC) + VISIT_LASTS, holder)
+        return await self._keep("visit", visit), visit.key
 
-    def sign_out(self, request: Request) -> None:
-        self._visits.pop(request.cookies.get(cookie_name(request), ""), None)
+    async def sign_out(self, request: Request) -> None:
+        await self._find("visit", request.cookies.get(cookie_name(request), ""), taking=True)
 
-    def visit(self, request: Request) -> Visit | None:
+    async def visit(self, request: Request) -> Visit | None:
         """The request's visit, or None if the request does not claim to come from the page."""
         if "authorization" in request.headers:
             return None
         cookie, key = request.cookies.get(cookie_name(request)), request.headers.get(KEY_HEADER)
         if cookie is None and key is None:
             return None
-        visit = self._visits.get(cookie or "")
+        visit = await self._find("visit", cookie or "")
         if visit is None:
             raise Unauthenticated("this browser is not signed in")
         if not hmac.compare_digest((key or "").encode(), visit.key.encode()):
@@ -71,21 +75,30 @@ class BrowserSessions:
             raise refusal("this request did not come from the review page that signed in")
         return visit
 
+    async def _keep(self, use: str, visit: Visit) -> str:
+        secret = secrets.token_urlsafe()
+        sealed = _cipher(use, secret).encrypt(msgspec.json.encode(visit))
+        return f"{await self._locker.put(f'{use} {visit.holder}', sealed)}.{secret}"
+
+    async def _find(self, use: str, ticket: str, taking: bool = False) -> Visit | None:
+        if not (parts := _TICKET.fullmatch(ticket)):
+            return None
+        try:
+            sealed = await self._locker.get(int(parts[1])) or b""
+            visit = msgspec.json.decode(_cipher(use, parts[2]).decrypt(sealed), type=Visit)
+            is_ours = not taking or await self._locker.remove(int(parts[1]))
+        except InvalidToken:
+            return None
+        except Unavailable as error:  # its words name the log's address, and this caller is not known yet
+            raise Interrupted("the node cannot check the sign-in, as its log does not answer") from error
+        return visit if is_ours and visit.expires > datetime.now(UTC) else None
+
 
 def cookie_name(request: Request) -> str:
     """A different name for each host and port, so that the nodes of several homes can be open side by side."""
     return f"minutebook-{hashlib.sha256(request.headers.get('host', '').encode()).hexdigest()[:8]}"
 
 
-def _expiry(_secret: str, visit: Visit, _now: float) -> float:
-    return visit.expires.timestamp()
-
-
-def _keep(table: TLRUCache[str, Visit], visit: Visit) -> str:
-    """Store a visit under a new secret, which is returned. Drop the oldest visits of a token that has too many."""
-    with table.timer:  # stops the cache's clock, so that nothing expires between being listed and being read
-        siblings = sorted((other.expires, secret) for secret, other in table.items() if other.token == visit.token)
-        for _, secret in siblings[: 1 - _FOR_EACH_TOKEN]:
-            del table[secret]
-    table[secret := secrets.token_urlsafe()] = visit
-    return secret
+def _cipher(use: str, secret: str) -> Fernet:
+    """A link's code does not work as a cookie, nor a cookie as a code."""
+    return Fernet(base64.urlsafe_b64encode(hmac.digest(secret.encode(), use.encode(), "sha256")))

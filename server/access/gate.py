@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from starlette.requests import Request
 
+from minutebook.broker.locker import Locker
 from minutebook.broker.tokens import Tokens
 from minutebook.config.settings import Settings
 from minutebook.model import limits, validation, wire
@@ -40,9 +41,9 @@ class Caller:
 
 
 class Gate:
-    def __init__(self, settings: Settings, own_token: str, tokens: Tokens, listening_on: str) -> None:
+    def __init__(self, settings: Settings, own_token: str, tokens: Tokens, locker: Locker, listening_on: str) -> None:
         self.addresses = HostCheck(settings, listening_on)
-        self.browsers = BrowserSessions()
+        self.browsers = BrowserSessions(locker)
         self.issuer = Issuer.configured(settings)
         self.quotas = Quotas(settings.count("rate") or limits.RATE, settings.count("streams") or limits.STREAMS)
         self._own_token = own_token.encode()
@@ -52,7 +53,7 @@ class Gate:
     async def admit(self, request: Request, book: str | None, kind: str, held: ExitStack) -> Caller:
         """Authenticate a request. It counts against its token's limit of concurrent `kind` until `held` is closed."""
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        visit = self.browsers.visit(request)
+        visit = await self.browsers.visit(request)
         token = visit.token if visit else token.strip() if scheme.lower() == "bearer" else ""
         grant = await self._sign_in(request.client.host if request.client else "", token, book)
         request.state.token_id = grant.id

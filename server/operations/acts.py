@@ -77,7 +77,8 @@ async def report_breaches(call: ContextCall, query: ReportBreaches, may_write: b
     broken = [by_id[entry] for entry in dict.fromkeys(breach.entry for breach in new)]
     session.said.update(rule.id for rule in broken)
     book.readings.note(session.agent, broken, position)
-    mark(book, session, position, {"shown": [rule.id for rule in broken]})
+    shown = [rule.id for rule in broken]
+    mark(book, session, position, {"shown": shown, "barred": [] if query.going_on else shown})
     lines = [_breach_line(rule, [breach for breach in new if breach.entry == rule.id]) for rule in broken]
     more = [f"It also breaks {listed([rule.id for rule in broken[_IN_FULL:]], 20)}."] if broken[_IN_FULL:] else []
     return Clearance(stop="\n".join(["This has something that the team forbids:", *lines[:_IN_FULL], *more]))

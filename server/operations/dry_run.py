@@ -10,7 +10,8 @@ from minutebook.broker.rules import Submission, would_oppose, would_overturn
 from minutebook.inference.host import ModelUnavailable
 from minutebook.model import commands
 from minutebook.model.records import Checked, Entry, Receipt
-from minutebook.projections.queries import conflicts, dashboard, entries
+from minutebook.projections.queries import conflicts, entries
+from minutebook.projections.queries.dashboard import stakes
 from minutebook.projections.queries.lens import Lens
 from minutebook.projections.views.schema import OPEN_END
 from minutebook.server.node.check_status import CheckStatus
@@ -68,7 +69,7 @@ async def preview(book: OpenBook, submission: Submission, ruling: commands.Rulin
             seq=position,
             conflicts=conflicts.load(lens, [ruling.conflict_id]),
             overturned=list(falling),
-            told=dashboard.would_be_told(lens, falling),
+            told=stakes.would_be_told(lens, falling),
             ended=[conflict_id for conflict_id in ended if conflict_id != ruling.conflict_id],
             dry_run=True,
         )

@@ -8,7 +8,8 @@ from minutebook.broker.rules import Outcome, Submission
 from minutebook.model import commands, limits
 from minutebook.model.errors import Error
 from minutebook.model.records import Conflict, Entry, Receipt, Suspicion
-from minutebook.projections.queries import conflicts, dashboard, entries, suspicions
+from minutebook.projections.queries import conflicts, entries, suspicions
+from minutebook.projections.queries.dashboard import stakes
 from minutebook.projections.queries.lens import Lens
 from minutebook.server.node.open_book import OpenBook
 from minutebook.server.node.write_router import CheckResult
@@ -92,7 +93,7 @@ def _with_disputes(lens: Lens, command: commands.Command, receipt: Receipt) -> R
         return replace(receipt, suspicions=[suspicion], conflicts=became)
     ruled = conflicts.load(lens, [command.conflict_id]) if isinstance(command, commands.ConflictCommand) else []
     if isinstance(command, commands.Ruling):
-        overturned, told, ended = dashboard.effects_of_ruling(lens, command.conflict_id)
+        overturned, told, ended = stakes.effects_of_ruling(lens, command.conflict_id)
         receipt = replace(receipt, overturned=overturned, told=told, ended=ended)
     return replace(receipt, conflicts=ruled + [c for c in conflicts.of_entry(lens, receipt.id) if c not in ruled])
 

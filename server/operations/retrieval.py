@@ -11,12 +11,13 @@ from msgspec.structs import replace
 
 from minutebook.inference.host import Models, ModelUnavailable
 from minutebook.model import limits
-from minutebook.model.queries import Brief, Search
+from minutebook.model.queries import Brief, Find, Search
 from minutebook.model.records import Hit, Recalled
+from minutebook.model.records.dashboard import Matches
 from minutebook.projections.briefing import brief
 from minutebook.projections.queries import checks
 from minutebook.projections.queries.lens import Lens
-from minutebook.projections.search import query_terms, work
+from minutebook.projections.search import browsing, query_terms, work
 from minutebook.projections.search.finder import Finder
 from minutebook.prompt.budget import Selection, select_brief
 from minutebook.server.node.open_book import OpenBook
@@ -184,6 +185,15 @@ async def recall(node: "Node", name: str, agent: str, query: Search, relying: bo
     if relying:
         await call.note_shown(agent, selection, query.as_of)
     return call.reply(selection, names, query.explain)
+
+
+async def matches(node: "Node", name: str, agent: str, query: Find) -> Matches:
+    call = _Retrieval(node.models, limits.BRIEF_WITHIN)
+    if (book := await node.find(name)) is None:
+        return Matches(items=[], total=0, as_of=0)
+    finder = await call.finder(book, query.query)
+    found = await book.read(lambda db, position: browsing.find(Lens(db, position, agent, query.as_of), finder, query))
+    return replace(found, notes=list(call.notes))
 
 
 async def briefing(node: "Node", name: str, agent: str, query: Brief) -> Recalled:

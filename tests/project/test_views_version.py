@@ -7,7 +7,7 @@ from minutebook.projections.views.apply import Views
 from support.desk import replay
 from support.stored import restore
 
-RECORDED = 14, "b2e5f2d95d74"  # `Views.version`, and the digest of what that version makes
+RECORDED = 15, "d4be711fb96b"  # `Views.version`, and the digest of what that version makes
 BOOKS = {"shop": 1, "curated": 1, "noisy": 1, "questioned": 2, "acted": 2, "judged": 2}  # with each one's format
 
 

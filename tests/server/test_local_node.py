@@ -1,6 +1,7 @@
 """The node that clients start for themselves."""
 
 import os
+import socket
 import stat
 import subprocess
 import sys
@@ -53,6 +54,21 @@ def test_the_next_call_after_a_kill_starts_another_node(home):
     modes = {name: stat.S_IMODE((home / name).stat().st_mode) for name in (".", "token", "node.json", "log.db")}
     assert modes == {".": 0o700, "token": 0o600, "node.json": 0o600, "log.db": 0o600}
     assert [run_json_here("stop")["pid"] for _ in range(2)] == [status["pid"], None]
+
+
+@pytest.mark.slow
+def test_a_node_keeps_its_port_while_that_is_free():
+    def port_of_a_new_node():
+        with minutebook.connect("shop") as book:
+            book.status()
+        port = int(run_json_here("status")["url"].rpartition(":")[2])
+        run_here("stop")
+        return port
+
+    first = port_of_a_new_node()
+    assert port_of_a_new_node() == first
+    with socket.create_server(("127.0.0.1", first)):
+        assert port_of_a_new_node() != first
 
 
 @pytest.mark.slow

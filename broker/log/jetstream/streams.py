@@ -61,8 +61,8 @@ class Streams:
         self._replicas = replicas  # None: three on a cluster, else one
         self._quorum = QuorumWatch(client)
 
-    async def add(self, name: str, subject: str, description: str) -> None:
-        config = StreamConfig(name=name, subjects=[subject], description=description, storage=StorageType.FILE)
+    async def add(self, name: str, subject: str, description: str, **bounds: Any) -> None:
+        config = StreamConfig(name, description, [subject], storage=StorageType.FILE, **bounds)
         replicas = self._replicas or _REPLICAS
         try:
             await self.js.add_stream(config, num_replicas=replicas)

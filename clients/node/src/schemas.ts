@@ -833,6 +833,8 @@ export interface components {
             /** @default null */
             author: string | null;
             /** @default false */
+            any_case: boolean;
+            /** @default false */
             newest_first: boolean;
             /** @default null */
             kind: string | null;
@@ -842,6 +844,8 @@ export interface components {
             branch: string | null;
             /** @default false */
             stale: boolean;
+            /** @default false */
+            pinned: boolean;
         };
         /**
          * Page[Entry]
@@ -921,6 +925,8 @@ export interface components {
             topic: string | null;
             /** @default null */
             author: string | null;
+            /** @default false */
+            any_case: boolean;
             /** @default false */
             newest_first: boolean;
             /** @default null */
@@ -1650,8 +1656,96 @@ export interface components {
             told: string[];
         };
         /**
+         * Page[Outcome]
+         * @description Part of a list. For the rest, ask again with `after` set to `next`, and the same `as_of`.
+         */
+        Page_Outcome_: {
+            items: components["schemas"]["Outcome"][];
+            as_of: number;
+            /** @default null */
+            next: number | null;
+        };
+        /**
+         * Outcome
+         * @description A conflict, the time at which it got its status, and the live entries that its sides are or have become.
+         */
+        Outcome: {
+            conflict: components["schemas"]["Conflict"];
+            at: string;
+            holds: components["schemas"]["Entry"][];
+        };
+        /**
+         * Find
+         * @description Search, by words and meaning or by id, the entries that a listing with these filters would give.
+         */
+        Find: {
+            /** @default null */
+            as_of: number | string | null;
+            /** @default 0 */
+            after: number;
+            /** @default 500 */
+            limit: number;
+            /** @default false */
+            current: boolean;
+            /** @default null */
+            topic: string | null;
+            /** @default null */
+            author: string | null;
+            /** @default false */
+            any_case: boolean;
+            /** @default false */
+            newest_first: boolean;
+            /** @default null */
+            kind: string | null;
+            /** @default live */
+            status: string;
+            /** @default null */
+            branch: string | null;
+            /** @default false */
+            stale: boolean;
+            /** @default false */
+            pinned: boolean;
+            query: string;
+        };
+        /**
+         * Matches
+         * @description Part of a search, best first. The `total` stops at 1,000. For the rest, ask again with `after` set to `next`.
+         */
+        Matches: {
+            items: components["schemas"]["Match"][];
+            total: number;
+            as_of: number;
+            /** @default null */
+            next: number | null;
+            /** @default [] */
+            notes: string[];
+        };
+        /**
+         * Match
+         * @description An entry that a search found, and the part of its text that matched, without Markdown.
+         */
+        Match: {
+            entry: components["schemas"]["Entry"];
+            excerpt: string;
+        };
+        /**
+         * Markup
+         * @description An HTML element, or with no `tag` some text. It lies in the last element before it that has a lesser `depth`.
+         */
+        Markup: {
+            depth: number;
+            /** @default null */
+            tag: string | null;
+            /** @default  */
+            text: string;
+            /** @default {} */
+            attributes: {
+                [key: string]: string;
+            };
+        };
+        /**
          * Changes
-         * @description Find the entries whose status at `as_of` is not what it was at `since`.
+         * @description Find the entries whose status at `as_of` is not what it was at `since`. Either may be the earlier.
          */
         Changes: {
             /** @default null */
@@ -1704,6 +1798,60 @@ export interface components {
             /** @default false */
             current: boolean;
             agent: string;
+        };
+        /**
+         * Page[Told]
+         * @description Part of a list. For the rest, ask again with `after` set to `next`, and the same `as_of`.
+         */
+        Page_Told_: {
+            items: components["schemas"]["Told"][];
+            as_of: number;
+            /** @default null */
+            next: number | null;
+        };
+        /**
+         * Told
+         * @description A notice, and when its agent acknowledged it.
+         */
+        Told: {
+            notice: components["schemas"]["Notice"];
+            at: string;
+        };
+        /** ListStops */
+        ListStops: {
+            /** @default null */
+            as_of: number | string | null;
+            /** @default 0 */
+            after: number;
+            /** @default 500 */
+            limit: number;
+            /** @default false */
+            current: boolean;
+            /** @default null */
+            agent: string | null;
+            /** @default null */
+            entry: string | null;
+        };
+        /**
+         * Page[Stop]
+         * @description Part of a list. For the rest, ask again with `after` set to `next`, and the same `as_of`.
+         */
+        Page_Stop_: {
+            items: components["schemas"]["Stop"][];
+            as_of: number;
+            /** @default null */
+            next: number | null;
+        };
+        /**
+         * Stop
+         * @description An act that was denied, as entries had `fallen` or it was `forbidden`; or an `override` in some `paths`.
+         */
+        Stop: {
+            at: string;
+            agent: string;
+            kind: string;
+            entries: components["schemas"]["Entry"][];
+            paths: string[];
         };
         /**
          * Timing
@@ -1995,11 +2143,22 @@ export type Day = components['schemas']['Day'];
 export type Queue = components['schemas']['Queue'];
 export type Dispute = components['schemas']['Dispute'];
 export type Reliance = components['schemas']['Reliance'];
+export type PageOutcome = components['schemas']['Page_Outcome_'];
+export type Outcome = components['schemas']['Outcome'];
+export type Find = components['schemas']['Find'];
+export type Matches = components['schemas']['Matches'];
+export type Match = components['schemas']['Match'];
+export type Markup = components['schemas']['Markup'];
 export type Changes = components['schemas']['Changes'];
 export type PageChanged = components['schemas']['Page_Changed_'];
 export type Changed = components['schemas']['Changed'];
 export type AgentSummary = components['schemas']['AgentSummary'];
 export type Unheard = components['schemas']['Unheard'];
+export type PageTold = components['schemas']['Page_Told_'];
+export type Told = components['schemas']['Told'];
+export type ListStops = components['schemas']['ListStops'];
+export type PageStop = components['schemas']['Page_Stop_'];
+export type Stop = components['schemas']['Stop'];
 export type Timing = components['schemas']['Timing'];
 export type Subscribe = components['schemas']['Subscribe'];
 export type MoveCursor = components['schemas']['MoveCursor'];

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import msgspec
 
-from minutebook.model.records import Conflict, Entry
+from minutebook.model.records import Conflict, Entry, Notice
 
 
 class Identity(msgspec.Struct, kw_only=True, frozen=True):
@@ -53,6 +53,40 @@ class Reliance(msgspec.Struct, kw_only=True, frozen=True):
     told: list[str]
 
 
+class Outcome(msgspec.Struct, kw_only=True, frozen=True):
+    """A conflict, the time at which it got its status, and the live entries that its sides are or have become."""
+
+    conflict: Conflict
+    at: datetime
+    holds: list[Entry]
+
+
+class Match(msgspec.Struct, kw_only=True, frozen=True):
+    """An entry that a search found, and the part of its text that matched, without Markdown."""
+
+    entry: Entry
+    excerpt: str
+
+
+class Matches(msgspec.Struct, kw_only=True, frozen=True):
+    """Part of a search, best first. The `total` stops at 1,000. For the rest, ask again with `after` set to `next`."""
+
+    items: list[Match]
+    total: int
+    as_of: int
+    next: int | None = None
+    notes: list[str] = []
+
+
+class Markup(msgspec.Struct, kw_only=True, frozen=True):
+    """An HTML element, or with no `tag` some text. It lies in the last element before it that has a lesser `depth`."""
+
+    depth: int
+    tag: str | None = None
+    text: str = ""
+    attributes: dict[str, str] = {}
+
+
 class Changed(msgspec.Struct, kw_only=True, frozen=True):
     """An entry, and the status that it had `before`; None if it was not yet written."""
 
@@ -68,6 +102,23 @@ class AgentSummary(msgspec.Struct, kw_only=True, frozen=True):
     shown: int
     unheard: int
     last_at: datetime | None
+
+
+class Told(msgspec.Struct, kw_only=True, frozen=True):
+    """A notice, and when its agent acknowledged it."""
+
+    notice: Notice
+    at: datetime
+
+
+class Stop(msgspec.Struct, kw_only=True, frozen=True):
+    """An act that was denied, as entries had `fallen` or it was `forbidden`; or an `override` in some `paths`."""
+
+    at: datetime
+    agent: str
+    kind: str
+    entries: list[Entry]
+    paths: list[str]
 
 
 class Timing(msgspec.Struct, kw_only=True, frozen=True):

@@ -38,7 +38,7 @@ async def me(call: Call, _: Request) -> Identity:
 @handles(routes.SIGN_IN_LINK)
 async def sign_in_link(call: Call, _: Request) -> SignInLink:
     call.caller.require_token()
-    code, expires = call.gate.browsers.link(call.caller.token, call.agent, call.caller.role)
+    code, expires = await call.gate.browsers.link(call.caller.token, call.caller.grant.id, call.agent, call.caller.role)
     return SignInLink(path=f"{SIGN_IN}?code={code}", expires=expires)
 
 

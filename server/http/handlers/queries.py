@@ -12,12 +12,11 @@ from minutebook.model import commands, queries, routes
 from minutebook.model.commands import Request
 from minutebook.model.records import Ban, Checked, Recalled
 from minutebook.model.records.curation import Health
-from minutebook.model.records.dashboard import Timing
+from minutebook.model.records.dashboard import Matches, Timing
 from minutebook.model.routes import R, Route
 from minutebook.projections.queries import (
     acts,
     conflicts,
-    dashboard,
     entries,
     graph,
     health,
@@ -27,6 +26,7 @@ from minutebook.projections.queries import (
     suspicions,
 )
 from minutebook.projections.queries.curation import merges
+from minutebook.projections.queries.dashboard import markdown, outcomes, stakes, team
 from minutebook.projections.queries.lens import Lens
 from minutebook.prompt.render import Recall
 from minutebook.server.http.handlers.call import HANDLERS, Call, handles
@@ -73,20 +73,30 @@ _answers(routes.ACTS, acts.listing, uses_readings=True, relying=False)
 _answers(routes.KNEW, notices.knew, uses_readings=True, relying=False)
 _answers(routes.INBOX, notices.inbox, uses_readings=True)
 _answers(routes.MERGES, merges.listing)
-_answers(routes.QUEUE, dashboard.queue, uses_readings=True)
-_answers(routes.RELIANCE, dashboard.reliance_on, uses_readings=True)
-_answers(routes.CHANGES, dashboard.changes)
-_answers(routes.AGENTS, dashboard.agents, uses_readings=True)
+_answers(routes.QUEUE, stakes.queue, uses_readings=True)
+_answers(routes.RELIANCE, stakes.reliance_on, uses_readings=True)
+_answers(routes.SETTLED, outcomes.settled)
+_answers(routes.OUTCOME, outcomes.of_conflict)
+_answers(routes.MARKUP, markdown.markup)
+_answers(routes.CHANGES, outcomes.changes)
+_answers(routes.AGENTS, team.agents, uses_readings=True)
 _answers(routes.UNHEARD, notices.unheard, uses_readings=True, relying=False)
+_answers(routes.TOLD, team.told, uses_readings=True, relying=False)
+_answers(routes.STOPS, team.stops, uses_readings=True, relying=False)
+_answers(routes.AT_WORK, team.at_work, uses_readings=True, relying=False)
 
 
 @handles(routes.RECALL)
 async def recall(call: Call, query: queries.Search) -> Recalled:
     began = time.perf_counter()
     found = await retrieval.recall(call.node, call.book, call.agent, query, relying=not call.caller.browsing)
-    if not call.caller.browsing:  # the page asks for far more results than an agent does
-        call.node.timings.note(call.book, time.perf_counter() - began)
+    call.node.timings.note(call.book, time.perf_counter() - began)
     return _with_text(found) if query.rendered else found
+
+
+@handles(routes.FIND)
+async def find(call: Call, query: queries.Find) -> Matches:
+    return await retrieval.matches(call.node, call.book, call.agent, query)
 
 
 @handles(routes.TIMINGS)

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from minutebook.model.errors import NotFound
-from minutebook.model.limits import LINEAGE_ENTRIES
+from minutebook.model.limits import LINEAGE_ENTRIES, MATCHES, OPPONENTS_LISTED
 from minutebook.model.records import KINDS
 from minutebook.model.wire import ROLES
 from minutebook.prompt.render import STALENESS
@@ -36,7 +36,8 @@ _HEADERS = {
 
 def _constants_module() -> bytes:
     """An ES module with the node's own values, so that the page keeps no copy of them."""
-    values = {"KINDS": KINDS, "ROLES": ROLES, "STALENESS": STALENESS, "LINEAGE_ENTRIES": LINEAGE_ENTRIES}
+    limits = {"LINEAGE_ENTRIES": LINEAGE_ENTRIES, "MATCHES": MATCHES, "OPPONENTS_LISTED": OPPONENTS_LISTED}
+    values = {"KINDS": KINDS, "ROLES": ROLES, "STALENESS": STALENESS, **limits}
     return "".join(f"export const {name} = {json.dumps(value)};\n" for name, value in values.items()).encode()
 
 
@@ -63,9 +64,9 @@ async def follow_link(gate: Gate, request: Request) -> Response:
     """Signs in by a one-time link. The key goes in the URL's fragment, which reaches no server."""
     query = request_parts.query(request)
     place = f"./#/{quote(query.get('book', ''), safe='')}"
-    if request.method == "HEAD" or (link := gate.browsers.follow(query.get("code", ""))) is None:
+    if request.method == "HEAD" or (link := await gate.browsers.follow(query.get("code", ""))) is None:
         return RedirectResponse(f"{place}?link=spent", 303)
-    cookie, key = gate.browsers.sign_in(link.token, link.agent, link.role)
+    cookie, key = await gate.browsers.sign_in(link.token, link.holder, link.agent, link.role)
     return _with_cookie(RedirectResponse(f"{place}?{urlencode({'key': key})}", 303), request, cookie)
 
 
@@ -73,13 +74,13 @@ async def sign_in(gate: Gate, request: Request) -> Response:
     """Signs in by a bearer token, which the page does not keep."""
     caller = await gate.admit(request, None, "requests", request.state.held)
     caller.require_token()
-    cookie, key = gate.browsers.sign_in(caller.token, caller.agent, caller.role)
+    cookie, key = await gate.browsers.sign_in(caller.token, caller.grant.id, caller.agent, caller.role)
     return _with_cookie(JSONResponse({"key": key}), request, cookie)
 
 
 async def sign_out(gate: Gate, request: Request) -> Response:
     await gate.admit(request, None, "requests", request.state.held)
-    gate.browsers.sign_out(request)
+    await gate.browsers.sign_out(request)
     response = JSONResponse({})
     response.delete_cookie(cookie_name(request))
     return response

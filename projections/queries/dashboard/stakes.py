@@ -1,16 +1,15 @@
-"""Queries for a person who oversees a team: what rests on each conflict, what changed, and who is doing what."""
+"""What rests on each conflict and entry, and whom a ruling touches."""
 
 from collections.abc import Iterator, Mapping
 
 from minutebook.model import conflict_groups, limits
-from minutebook.model.queries import Changes, GetEntry, Listing, Query
-from minutebook.model.records import Page
-from minutebook.model.records.dashboard import AgentSummary, Changed, Dispute, Queue, Reliance
+from minutebook.model.queries import GetEntry, Listing
+from minutebook.model.records.dashboard import Dispute, Queue, Reliance
 from minutebook.projections.queries import conflicts, entries, suspicions
 from minutebook.projections.queries.entries import LIVE, WITH_STATUS
 from minutebook.projections.queries.lens import Lens, held, seen
 from minutebook.projections.views import notices
-from minutebook.projections.views.schema import OPEN_END, from_micros
+from minutebook.projections.views.schema import OPEN_END
 
 _DEPENDENT = 3  # an entry that rests on a side counts as much as this many readers
 
@@ -47,24 +46,6 @@ WITH RECURSIVE resting (id) AS (
     UNION SELECT entry FROM dependencies JOIN resting ON dependency = resting.id
 )
 SELECT entries.id, agent FROM resting CROSS JOIN entries USING (id) CROSS {WITH_STATUS} WHERE {LIVE} ORDER BY seq
-"""
-_TOUCHED = """
-SELECT entries.id FROM entries WHERE seq > :after AND seq <= :seq
-AND EXISTS (SELECT 1 FROM mentions WHERE entry = entries.id AND mentions.seq > :since AND mentions.seq <= :seq)
-ORDER BY seq
-"""
-_WROTE = f"SELECT agent, count(*), max(at) FROM entries WHERE {seen('entries')} AND seq <= :seq GROUP BY agent"
-_SHOWN = f"""
-SELECT readings.agent, count(DISTINCT entry), max(readings.at) FROM readings CROSS JOIN entries ON entries.id = entry
-WHERE {seen("entries")} AND readings.seq <= :seq AND readings.agent != entries.agent GROUP BY readings.agent
-"""
-_UNHEARD = f"""
-SELECT agent, count(*), NULL FROM notices CROSS JOIN invalidations USING (entry, event)
-WHERE {held("notices")} AND {seen("invalidations")} GROUP BY agent
-"""
-_ACTED = f"""
-SELECT agent, 0, max(at) FROM history WHERE {seen("history")} AND seq <= :seq
-AND type != 'entry.recorded' GROUP BY agent
 """
 _OF_COMMAND = f"FROM history WHERE at = (SELECT at FROM history WHERE seq = :seq) AND {seen('history')}"
 _TOLD = f"""
@@ -123,28 +104,3 @@ def effects_of_ruling(lens: Lens, conflict_id: str) -> tuple[list[str], list[str
             f"SELECT conflict {_OF_COMMAND} AND type = 'conflict.resolved' AND conflict != :id", id=conflict_id
         ),
     )
-
-
-def changes(lens: Lens, query: Changes) -> Page[Changed]:
-    earlier = Lens(lens.db, lens.seq, lens.agent, query.since)
-
-    def differing() -> Iterator[tuple[int, int, Changed]]:
-        for (entry_id,) in lens.rows(_TOUCHED, after=query.after, since=earlier.seq):
-            before = next((entry.status for entry in entries.load(earlier, [entry_id])), None)
-            for entry in entries.load(lens, [entry_id]):
-                if entry.status != before:
-                    yield entry.seq, entries.size(entry), Changed(entry=entry, before=before)
-
-    return lens.page(differing(), query.limit)
-
-
-def agents(lens: Lens, _: Query) -> list[AgentSummary]:
-    """The most recently active first, up to a page of them."""
-    tables = [{row[0]: row[1:] for row in lens.rows(query)} for query in (_WROTE, _SHOWN, _UNHEARD, _ACTED)]
-    last = {name: max(table.get(name, (0, 0))[1] or 0 for table in tables) for each in tables for name in each}
-    found = []
-    for name in sorted(last, key=lambda name: (-last[name], name))[: limits.PAGE_ITEMS]:
-        wrote, shown, unheard, _acted = (table.get(name, (0,))[0] for table in tables)
-        last_at = from_micros(last[name]) if last[name] else None
-        found.append(AgentSummary(name=name, wrote=wrote, shown=shown, unheard=unheard, last_at=last_at))
-    return found

@@ -1,0 +1,1 @@
+"""Queries for a person who oversees a team."""
