@@ -20,7 +20,7 @@ def main(file: str = "docs/queue.png", view: str = "queue", theme: str = "light"
             page.goto(demo.stdout.readline().strip())
             page.get_by_text("Live", exact=True).wait_for()
             page.evaluate("view => { location.hash = `#/shop/${view}` }", view)
-            page.wait_for_timeout(2000)  # the event stream keeps the network from ever being idle
+            page.wait_for_timeout(2000)  # the page keeps asking, so the network is never idle
             page.screenshot(path=file)
         finally:
             demo.terminate()

@@ -30,8 +30,9 @@ def test_a_fallen_entry_lists_its_files_and_commits_and_apart_its_overrides(visi
     expect(files).not_to_contain_text("legacy")
     commits = page.get_by_role("region", name="Commits that rested on it").get_by_role("listitem")
     expect(commits).to_contain_text([f"ab12ab12ab{marked_up}bob"])
-    overrides = page.get_by_role("region", name="Overrides").get_by_role("listitem")
-    expect(overrides).to_contain_text(["In a commandbob", "src/legacy.pybob"])
+    places = "a command", "src/legacy.py"
+    overrides = page.get_by_role("region", name="Stops and overrides").get_by_role("listitem")
+    expect(overrides).to_contain_text([f"bob went on against what this forbids, in {place}" for place in places])
     expect(page.get_by_role("main")).not_to_contain_text("README.md")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert accessibility_faults(page) == []

@@ -44,7 +44,7 @@ def test_the_timeline_is_live_and_has_words_for_every_event(visit, alice, bob):
 def test_an_invalid_moment_gets_an_error_and_no_banner(visit, alice):
     alice.remember("The shop opens at nine")
     page = visit("queue?as_of=2h")
-    expect(page.get_by_role("alert")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("The moment to show is not valid. Give an event's number")
     expect(page.locator(".past")).to_be_hidden()
 
 
@@ -86,5 +86,6 @@ def test_time_travel_and_what_changed_between_two_moments(visit, alice):
     expect(page.locator(".change")).to_have_count(4)
 
     page.get_by_label("Show the book as of").fill("2020-01-01T12:00")
-    expect(page.get_by_text("Nothing changed between these moments.")).to_be_visible()
+    expect(page.locator(".change")).to_have_text(["new"])  # the two moments are now in the other order
+    expect(texts).to_have_text(["The cache holds 100 items"])
     assert "as_of=2020-01-01T06%3A30%3A00.999Z" in page.url

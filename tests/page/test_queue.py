@@ -5,32 +5,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support import wait_until
+from page.steps import expect_chosen, rule
 from support.browser import accessibility_faults
 from support.workers import suspect
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def dispute(alice, bob):
-    """`dispute("timeout")` opens a conflict on that topic, between Alice and Bob."""
-
-    def opened(topic, first=None, second=None):
-        alice.decide(first or f"The {topic} is 30 seconds", topic=topic, why="It was measured")
-        return bob.decide(second or f"The {topic} is 60 seconds", topic=topic).conflicts[0]
-
-    return opened
-
-
-def expect_chosen(page, conflict):
-    expect(page.get_by_role("region", name=f"Conflict {conflict.id}")).to_be_visible()
-
-
-def rule(page, key, why):
-    page.keyboard.press(key)
-    page.keyboard.type(why)
-    page.keyboard.press("Enter")
 
 
 def test_each_way_of_settling_has_a_key_moves_on_and_can_be_undone(visit, dispute, alice, agent):
@@ -130,6 +109,7 @@ def test_related_conflicts_stand_together_and_one_ruling_ends_those_that_it_deci
         second.id,
         apart.id,
     ]
+    expect(page.locator(".queue-rows li[data-follows]")).to_have_attribute("data-id", second.id)
     page.keyboard.press("2")
     expect(page.get_by_role("form", name="Ruling")).to_contain_text(f"That also ends {second.id}")
     page.keyboard.press("Enter")
@@ -155,9 +135,82 @@ def test_suspicions_wait_below_the_conflicts_and_are_cleared_undone_and_confirme
     row.get_by_role("button", name="Both hold").click()
     expect(row).to_have_count(0)
     assert alice.suspicions("cleared")[0].settled_by == "rita"
-    page.get_by_role("button", name="Undo").click()
+    page.locator(".toast").get_by_role("button", name="Undo").click()
     row.get_by_role("button", name="They clash").click()
-    expect_chosen(page, wait_until(lambda: alice.conflicts()[1:])[0])
+    expect(page.locator(".queue-rows li")).to_have_count(2)
+    expect(page.locator(".toast")).to_contain_text(f"Opened conflict {alice.conflicts()[1].id}")
+
+
+def test_suspicions_take_one_key_each_and_are_answered_in_bulk(visit, dispute, plain_node, alice, bob):
+    conflict = dispute("timeout")
+    pairs = [(bob.remember(f"Queue {n} is in files").id, alice.remember(f"Queue {n} is in Redis").id) for n in range(5)]
+    ids = [suspect(plain_node, bob, *pair, "Two stores") for pair in pairs]
+    page = visit()
+    expect_chosen(page, conflict)
+    rows = [page.get_by_role("listitem", name=f"Suspicion {each}") for each in ids]
+    for key, following in zip("sby", rows, strict=False):
+        page.keyboard.press(key)
+        expect(following).to_be_focused()
+    for key in "1xjx":  # a conflict's keys do nothing here
+        page.keyboard.press(key)
+    rule(page, "b", "Two services")
+    expect(page.get_by_text("Cleared 2 suspicions")).to_be_visible()
+    expect(rows[4]).to_be_focused()
+    answers = [(each.status, each.why) for each in alice.suspicions("all")]
+    assert answers == [("cleared", None), ("confirmed", None), *[("cleared", "Two services")] * 2, ("open", None)]
+    page.keyboard.press("u")
+    expect(page.get_by_text("Reopened 2 suspicions")).to_be_visible()
+    assert [each.id for each in alice.suspicions()] == ids[2:]
+    assert alice.conflict(conflict.id).status == "open"
+
+
+def test_with_three_sides_it_says_who_opposes_whom_and_which_will_fall(visit, alice, bob, agent):
+    redis, _, cookies = (
+        writer.remember(f"Use {store}", topic="store").id
+        for writer, store in ((alice, "Redis"), (bob, "files"), (agent("carol"), "cookies"))
+    )
+    (conflict,) = alice.conflicts()
+    agent("dave").resolve(conflict.id, dismiss=True, pair=(redis, cookies))
+    page = visit()
+    sides = page.get_by_role("article")
+    expect(sides).to_contain_text(["Opposesside 2Reason", "Opposesside 1, side 3Reason", "Opposesside 2Reason"])
+    page.keyboard.press("1")
+    expect(page.get_by_role("form", name="Ruling")).to_contain_text("Will fall: side 2 by bob.")
+    expect(sides.filter(has=page.locator(".falls:visible"))).to_contain_text(["Use files"])
+    named = page.locator(".told .agent").all_inner_texts()
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No open conflicts")).to_be_visible()
+    names = ["alice", "bob", "carol", "dave"]
+    assert named == [name for name in names if any(notice.change == "superseded" for notice in agent(name).inbox())]
+
+
+def test_settled_conflicts_are_listed_with_the_wording_that_holds_now(visit, dispute, alice):
+    merged, kept, _ = map(dispute, ("lease", "timeout", "delay"))
+    alice.resolve(kept.id, keep=kept.entries[1].id)
+    alice.resolve(merged.id, merge="The lease is 45 seconds")
+    page = visit()
+    page.get_by_role("link", name="Settled").click()
+    holding = page.locator(".outcome .quoted")
+    expect(holding).to_have_text(["Holds: The lease is 45 seconds", "Holds: The timeout is 60 seconds"])
+    assert accessibility_faults(page) == []
+    page.get_by_role("link", name="lease").click()
+    holds = page.get_by_role("region", name="What holds now").locator(".entry-text")
+    expect(holds).to_have_text(["The lease is 45 seconds"])
+    alice.supersede(alice.conflict(merged.id).kept, "The lease is 50 seconds")
+    expect(holds).to_have_text(["The lease is 50 seconds"])
+
+
+def test_a_merge_says_that_it_keeps_a_pin(visit, dispute, alice):
+    conflict = dispute("timeout")
+    alice.pin(conflict.entries[0].id)
+    page = visit()
+    expect_chosen(page, conflict)
+    page.keyboard.press("m")
+    expect(page.get_by_text("the merged text will be pinned")).to_be_visible()
+    page.keyboard.type("The timeout is 45 seconds")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_text("No open conflicts")).to_be_visible()
+    assert [entry.pinned for entry in alice.entries()] == [True]
 
 
 def test_the_slower_of_two_reviewers_is_told_and_keeps_what_was_typed(visit, dispute, alice):
@@ -227,7 +280,7 @@ def test_several_are_dismissed_at_once_but_not_one_that_has_changed(visit, dispu
     rule(page, "D", "Not the same service")
     expect(page.get_by_text("Dismissed 2 conflicts")).to_contain_text(f"{conflicts[2].id} has changed")
     assert [conflict.why for conflict in alice.conflicts("dismissed")] == ["Not the same service"] * 2
-    page.get_by_role("button", name="Undo").click()
+    page.locator(".toast").get_by_role("button", name="Undo").click()
     expect(page.get_by_text("Reopened 2 conflicts")).to_be_visible()
     assert alice.conflicts("dismissed") == []
 
@@ -240,7 +293,7 @@ def test_proposed_merges_are_accepted_undone_and_declined_in_bulk(visit, alice, 
     repeats = [merge.entry.id for merge in alice.merges()]
     page = visit()
     page.get_by_role("link", name="Merges 4").click()
-    expect(page.locator("li.merge mark").first).to_be_visible()
+    expect(page.locator("li.question mark").first).to_be_visible()
     assert accessibility_faults(page) == []
     for key in "jxjx":
         page.keyboard.press(key)
@@ -298,7 +351,7 @@ def test_a_reader_and_the_past_offer_nothing_to_change(visit, dispute, alice):
             page.keyboard.press(key)
         expect(page.locator(".queue :is(button, input, textarea), dialog")).to_have_count(0)
     reader.keyboard.press("?")
-    expect(reader.get_by_role("dialog", name="Keys").get_by_role("term")).to_have_text(["j k", "?"])
+    expect(reader.get_by_role("dialog", name="Keys").get_by_role("term")).to_have_text(["j k", "s", "?"])
     assert accessibility_faults(reader) == []
     past.goto(past.url.replace("queue?", "queue/c999zzz?"))
     expect(past.get_by_role("alert")).to_contain_text("There is no conflict c999zzz")

@@ -17,10 +17,16 @@ class ActingAgent:
     def commit(self, commit, *paths):
         self._post(routes.REPORT_ACT, paths=paths, commit=commit)
 
-    def override(self, entry, path):
+    def intend(self, *paths):
+        return self._post(routes.INTEND, paths=paths, writes=True)
+
+    def breach(self, entry, path, going_on=False):
         breach = {"entry": entry, "forbid": 0, "path": path, "line": "0123abcd"}
-        self._post(routes.REPORT_BREACHES, breaches=[breach], going_on=True)
+        return self._post(routes.REPORT_BREACHES, breaches=[breach], going_on=going_on)
+
+    def override(self, entry, path):
+        self.breach(entry, path, going_on=True)
 
     def _post(self, route, **fields):
         with self._open() as book:
-            book._transport.call(route, route.parse({"session": "one", **fields}))
+            return book._transport.call(route, route.parse({"session": "one", **fields}))

@@ -22,14 +22,20 @@ def chromium():
 
     The full browser takes twice as long to open a page, since each window draws a toolbar.
     """
-    TOOLS.mkdir(exist_ok=True)
-    with system.locked(TOOLS / "chromium.lock", 600):
-        if not shutil.which(SHELL) and shutil.which("apt-get") and os.geteuid() == 0:
-            _run("apt-get", "-qq", "update")
-            _run("apt-get", "-qq", "install", "--no-install-recommends", SHELL, "fonts-dejavu-core")
-        if not shutil.which(SHELL):
+    if not debians(SHELL):
+        with system.locked(TOOLS / "browsers.lock", 600):
             _run(sys.executable, "-m", "playwright", "install", "--only-shell", "chromium")
-        return shutil.which(SHELL)
+    return shutil.which(SHELL)
+
+
+def debians(program):
+    """The path of a program, or None. As root with apt, this installs the package of that name."""
+    TOOLS.mkdir(exist_ok=True)
+    with system.locked(TOOLS / "browsers.lock", 600):
+        if not shutil.which(program) and shutil.which("apt-get") and os.geteuid() == 0:
+            _run("apt-get", "-qq", "update")
+            _run("apt-get", "-qq", "install", "--no-install-recommends", program, "fonts-dejavu-core")
+    return shutil.which(program)
 
 
 @cache

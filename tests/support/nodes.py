@@ -114,6 +114,11 @@ class _Node:
         assert status == 200, token
         return token
 
+    def sign_in_link(self, book, agent="rita", role="admin"):
+        """The path that signs a browser in."""
+        headers = {"Authorization": f"Bearer {self.token}", "Minutebook-Agent": agent, "Minutebook-Role": role}
+        return f"{self.request('POST', '/v1/sign-in-links', headers=headers)[1]['path']}&book={book}"
+
     def request(self, method, path, body=None, headers=None):
         """Plain HTTP, as from another language. Returns the status and the JSON reply."""
         headers = {"Authorization": f"Bearer {self.token}"} if headers is None else headers
@@ -176,7 +181,7 @@ class ServedNode(_Node):
 
 
 @contextmanager
-def stand_in(answer):
+def stand_in(answer, tls=None):
     """The URL of an HTTP/1.0 server. `answer(request, body)` gives (status, headers, body), or None to hang up."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -192,8 +197,10 @@ def stand_in(answer):
         do_HEAD = do_POST = do_GET
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()

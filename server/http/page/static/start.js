@@ -2,7 +2,7 @@
 
 import { Refusal, storeKey, request } from "./shared/api.js";
 import { h, show } from "./shared/dom.js";
-import { field } from "./shared/interaction.js";
+import { field } from "./shared/forms.js";
 import { link } from "./shared/route.js";
 
 export function signIn(then, reason) {

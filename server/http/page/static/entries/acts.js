@@ -1,22 +1,19 @@
-// The files and commits that rested on an entry, and apart from them the overrides of what it forbids.
+// The files and commits that rested on an entry.
 
 import { LINEAGE_ENTRIES } from "../constants.js";
 import { h } from "../shared/dom.js";
-import { isLive, joined, section } from "../shared/layout.js";
+import { files, isLive, joined, section } from "../shared/layout.js";
 import { age, agentLink } from "../shared/parts.js";
 
 const SHOWN = 20; // rows of a list, before the rest are folded away
-const NAMED = 5; // files in one row
 
 /** The lineage has the latest acts, newest first, each with only the paths that rested on the entry. */
 export function actsOn({ entry, acts }) {
-  const overrides = acts.filter((act) => act.kind === "override");
   const work = acts.filter((act) => act.kind !== "override");
   const rest = isLive(entry) ? "rest" : "rested";
   return [
     list(`Files that ${rest} on it`, fileRows(work)),
     list(`Commits that ${rest} on it`, work.filter((act) => act.commit).map(actRow)),
-    list("Overrides", overrides.map(actRow), "An agent was told that this is forbidden, and went on."),
     acts.length === LINEAGE_ENTRIES &&
       h("p.muted", "These are the latest acts. For all, run ", h("code", `minutebook acts --entry ${entry.id}`)),
   ];
@@ -31,13 +28,11 @@ function fileRows(work) {
   });
 }
 
-function actRow({ kind, commit, paths, agent, at, branch, task }) {
-  const files = joined(paths.slice(0, NAMED).map((path) => h("code", path)));
-  const more = paths.length > NAMED && ` and ${paths.length - NAMED} more`;
+function actRow({ commit, paths, agent, at, branch, task }) {
   return h(
     "li.meta",
-    commit && h("code.id", commit.slice(0, 10)),
-    h("span", paths.length ? [files, more] : kind === "override" && "In a command"),
+    h("code.id", commit.slice(0, 10)),
+    h("span", files(paths)),
     agentLink(agent),
     age(at),
     branch && h("span", "on ", h("code", branch)),
@@ -45,10 +40,9 @@ function actRow({ kind, commit, paths, agent, at, branch, task }) {
   );
 }
 
-function list(title, rows, explanation) {
+function list(title, rows) {
   if (!rows.length) return null;
   const folded = rows.slice(SHOWN);
   const more = folded.length > 0 && h("details", h("summary", `${folded.length} more`), h("ul.acts", folded));
-  const lead = explanation && h("p.muted", explanation);
-  return section(title, h("div.card.stack", lead, h("ul.acts", rows.slice(0, SHOWN)), more));
+  return section(title, h("div.card.stack", h("ul.acts", rows.slice(0, SHOWN)), more));
 }

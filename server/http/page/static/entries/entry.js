@@ -2,13 +2,27 @@
 
 import { h, show } from "../shared/dom.js";
 import { actsOn } from "./acts.js";
-import { actions } from "./actions.js";
+import { actions, discardForms, resumeForm } from "./actions.js";
+import { rendered } from "./markdown.js";
+import { stopList } from "../agents/stops.js";
 import { centre, graph } from "./graph.js";
 import { linksOf } from "./links.js";
 import { eventRow } from "../history/events.js";
 import { filterLink, joined, section } from "../shared/layout.js";
 import { liveList, oneAtATime, redraw } from "../shared/live.js";
-import { age, agentLink, badge, conflictLink, entryLink, marks, moment, words } from "../shared/parts.js";
+import {
+  age,
+  agentLink,
+  badge,
+  conflictLink,
+  dateOrMoment,
+  entryLink,
+  isMarkdown,
+  marks,
+  moment,
+  summary,
+  words,
+} from "../shared/parts.js";
 import { link } from "../shared/route.js";
 
 export default async function showEntry(root, context) {
@@ -18,6 +32,9 @@ export default async function showEntry(root, context) {
   const events = (paging) => api.get("/history", { entry_id: route.id, newest_first: true, as_of, ...paging });
   const row = (event, previous) => eventRow(event.entry === route.id ? { ...event, text: null } : event, previous);
   const history = liveList({ load: events, row, empty: () => "Nothing has happened to it." });
+  const stops = stopList(context, { entry: route.id });
+  const stopped = section("Stops and overrides", stops.element);
+  let entry, markup;
 
   async function wasMerged(entry) {
     if (entry.status !== "superseded") return false;
@@ -26,28 +43,39 @@ export default async function showEntry(root, context) {
   }
   const refresh = oneAtATime(async () => {
     const [lineage, reliance] = await Promise.all([read("why"), read("reliance")]);
-    const { entry } = lineage;
-    const [links, merged] = await Promise.all([linksOf(lineage, api, as_of), wasMerged(entry), history.refresh()]);
-    redraw(top, warnings(entry), statement(entry, actions(entry, merged, context)));
+    entry = lineage.entry;
+    if (!entry.text) discardForms(entry, context);
+    markup = isMarkdown(entry) && (markup || (await read("markup")));
+    const lists = [history.refresh(), stops.refresh()];
+    const [links, merged] = await Promise.all([linksOf(lineage, api, as_of), wasMerged(entry), ...lists]);
+    stopped.hidden = !stopped.querySelector("li");
+    redraw(top, warnings(entry), statement(entry, markup, actions(entry, merged, context)));
     redraw(aside, detailFields(entry), people(entry, reliance), disputes(lineage.conflicts));
     redraw(below, actsOn(lineage), versions(lineage), links.edges.length > 0 && section("Links", graph(links)));
     centre(below);
   });
 
-  context.onChange(refresh);
+  context.pulse.on("activity", refresh);
   await refresh();
-  const title = h("h1", h("a", { href: link("entries") }, "The book"), h("span.muted", " / "), route.id);
-  const rest = h("div.stack.entry-rest", below, section("History", history.element));
+  const title = h(
+    "h1",
+    h("a", { href: link("entries", null, context.kept("filters", {}).params) }, "The book"),
+    h("span.muted", " / "),
+    route.id,
+  );
+  const rest = h("div.stack.entry-rest", below, stopped, section("History", history.element));
   show(root, h("div.stack", title, h("div.entry-page", top, aside, rest)));
   centre(below);
+  resumeForm(entry, context);
 }
 
-function statement(entry, buttons) {
+function statement(entry, markup, buttons) {
+  const written = h("p.statement-text", { class: entry.text.length > 600 && "lengthy" }, words(entry.text));
   const standing = [entry.status === "active" && badge("active"), marks(entry)];
   return h(
     "article.card.stack.statement",
     h("div.meta", standing, h("span", entry.kind), agentLink(entry.agent), age(entry.at)),
-    h("p.statement-text", { class: entry.text.length > 600 && "lengthy" }, words(entry.text)),
+    markup ? [rendered(markup), h("details.alternative", h("summary", "As written"), written)] : written,
     entry.why && h("p.muted", h("strong", "Why: "), words(entry.why)),
     buttons.length > 0 && h("div.actions", buttons),
   );
@@ -76,9 +104,9 @@ function detailFields(entry) {
     Commit: entry.commit && h("code", entry.commit.slice(0, 10)),
     Source: entry.source,
     "Drawn from": joined(entry.sources.map(entryLink)),
-    "Holds from": entry.valid_from && moment(entry.valid_from),
-    "Holds until": entry.valid_until && moment(entry.valid_until),
-    "Review by": entry.review_by && moment(entry.review_by),
+    "Holds from": entry.valid_from && dateOrMoment(entry.valid_from),
+    "Holds until": entry.valid_until && dateOrMoment(entry.valid_until),
+    "Review by": entry.review_by && dateOrMoment(entry.review_by),
     Weight: entry.weight !== 1 && String(entry.weight),
   });
 }
@@ -126,7 +154,7 @@ function versions({ entry, replaces, replaced_by }) {
     h(
       "li",
       { "aria-current": version === entry && "true" },
-      h("a.entry-text", { href: link("entries", version.id) }, words(version.text, 280)),
+      h("a.entry-text", { href: link("entries", version.id) }, summary(version)),
       h("div.meta", h("span.id", version.id), agentLink(version.agent), age(version.at), fate(version)),
       version.why && h("p.meta", words(version.why, 200)),
     );

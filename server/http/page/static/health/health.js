@@ -3,7 +3,7 @@
 import { h, show } from "../shared/dom.js";
 import { locate } from "../history/time-control.js";
 import { heading, section } from "../shared/layout.js";
-import { liveList, oneAtATime, redraw } from "../shared/live.js";
+import { liveList, oneAtATime, redraw, region } from "../shared/live.js";
 import { age, count, entryRow } from "../shared/parts.js";
 import { asTable, bars, columns, scatter } from "./plot.js";
 import { link } from "../shared/route.js";
@@ -13,7 +13,7 @@ const FORTNIGHT = 14; // days, to which the plot of conflicts shrinks if nothing
 const DAY_STYLE = { month: "short", day: "numeric", timeZone: "UTC" };
 const QUANTILES = { Fastest: 0, Median: 0.5, "95th percentile": 0.95, Slowest: 1 };
 
-export default async function health(root, { api, asOf: as_of, onChange }) {
+export default async function health(root, { api, asOf: as_of, pulse }) {
   const figures = h("div.stack");
   const stale = liveList({
     load: (paging) => api.get("/entries", { stale: true, newest_first: true, as_of, ...paging }),
@@ -21,23 +21,45 @@ export default async function health(root, { api, asOf: as_of, onChange }) {
     empty: () => "No entry is stale.",
   });
   const until = as_of === undefined ? Infinity : new Date((await locate(api, as_of)).at ?? 0);
+  const top = h("div.stack");
+  const drawState = region(top, (data) => [
+    data.checking && checking(data.checking),
+    tiles(data.report, data.checking),
+  ]);
+  let report, timings;
+  function draw({ checking: state, note, second_judge: second }) {
+    if (report) drawState({ report, checking: as_of === undefined && { state, note, second } });
+  }
   const refresh = oneAtATime(async () => {
-    const [report, timings] = await Promise.all([api.get("/health", { as_of }), api.get("/timings"), stale.refresh()]);
+    [report, timings] = await Promise.all([api.get("/health", { as_of }), api.get("/timings"), stale.refresh()]);
+    draw(pulse.status);
     redraw(
       figures,
-      tiles(report),
       h("div.cards", conflicts(report.days), latency(timings.filter((timing) => new Date(timing.at) <= until))),
       h("div.cards.three", histograms(report)),
     );
   });
-  onChange(refresh);
+  pulse.on("change", refresh);
+  pulse.on("status", draw);
   await refresh();
-  show(root, h("div.stack", heading("Health"), figures, section("Stale entries", stale.element)));
+  show(root, h("div.stack", heading("Health"), top, figures, section("Stale entries", stale.element)));
 }
 
 const card = (title, ...body) => h("div.card", section(title, body));
 
-function tiles({ tiers, stale, open_conflicts, oldest_conflict, proposed_merges }) {
+function checking({ state, note, second }) {
+  const llm =
+    second &&
+    (second.fault ? `is not reading: ${second.fault}` : `has ${count(second.waiting, "entry", "entries")} to read`);
+  return h(
+    "p.notice",
+    { role: "status", "data-tone": state === "done" && !second?.fault ? "good" : "warn" },
+    note ?? "Checking for contradictions is running, and has checked every live entry.",
+    llm && ` The second judge, ${second.model}, ${llm}.`,
+  );
+}
+
+function tiles({ tiers, stale, open_conflicts, oldest_conflict, proposed_merges }, checking) {
   const tile = (label, number, hint, href, wantsWork) =>
     h(
       "li",
@@ -49,10 +71,12 @@ function tiles({ tiers, stale, open_conflicts, oldest_conflict, proposed_merges 
         h("small", hint),
       ),
     );
-  const oldest = oldest_conflict ? ["the oldest from ", age(oldest_conflict)] : "none to settle";
+  const none =
+    checking && checking.state !== "done" ? `none found, but checking is ${checking.state}` : "none to settle";
+  const oldest = oldest_conflict ? ["the oldest from ", age(oldest_conflict)] : none;
   return h(
     "ul.tiles",
-    tile("Core", tiers.core, "pinned, in every brief"),
+    tile("Core", tiers.core, "pinned, in every brief", link("entries", null, { pinned: true })),
     tile("Live", tiers.live, "found by recall", link("entries")),
     tile("Archived", tiers.archived, "faded out of recall", link("entries", null, { status: "archived" })),
     tile("Stale", stale, "may be out of date", link("entries", null, { stale: true }), true),

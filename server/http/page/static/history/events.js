@@ -2,7 +2,7 @@
 
 import { h } from "../shared/dom.js";
 import { joined } from "../shared/layout.js";
-import { agentLink, conflictLink, entryLink, moment, words } from "../shared/parts.js";
+import { agentLink, conflictLink, entryLink, moment, summary, words } from "../shared/parts.js";
 import { link } from "../shared/route.js";
 
 // Each type's phrase and tone. {others} are the event's other entries, and a [part] is left out if its slot is empty.
@@ -78,7 +78,7 @@ export function eventRow(event, previous) {
 function quotes({ type, text, why }) {
   if (type === "conflict.commented") return h("p", words(why, 200));
   return [
-    text && h(FALLS.includes(type) ? "p.fallen" : "p", words(text, 200)),
+    text && h(FALLS.includes(type) ? "p.fallen" : "p", summary({ text }, 200)),
     why && h("p.event-why", "Why: ", words(why, 200)),
   ];
 }

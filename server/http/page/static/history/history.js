@@ -5,7 +5,7 @@
 import { h, show } from "../shared/dom.js";
 import { timeControl } from "./time-control.js";
 import { eventRow } from "./events.js";
-import { filterForm, heading, section } from "../shared/layout.js";
+import { agentInput, filterForm, heading, section } from "../shared/layout.js";
 import { liveList } from "../shared/live.js";
 import { badge, entryRow } from "../shared/parts.js";
 import { current } from "../shared/route.js";
@@ -14,7 +14,7 @@ export default async function history(root, context) {
   const panels = [timeline(context), book(context)];
   const each = (method) => Promise.all(panels.map((panel) => panel[method]()));
   const clock = timeControl(context, () => each("restart"));
-  context.onChange(() => Promise.all([clock.refresh(), each("refresh")]));
+  context.pulse.on("change", () => Promise.all([clock.refresh(), each("refresh")]));
   await Promise.all([clock.start(), each("refresh")]);
   const columns = h(
     "div.history-columns",
@@ -23,15 +23,21 @@ export default async function history(root, context) {
   show(root, h("div.stack", heading("History"), clock.element, columns));
 }
 
-function timeline({ api, route, signal }) {
+function timeline(context) {
+  const { api, route, signal } = context;
   function load(paging) {
     const { as_of, author, topic } = current().params;
-    return api.get("/history", { as_of, author, topic, newest_first: true, ...paging });
+    return api.get("/history", { as_of, author, topic, any_case: true, newest_first: true, ...paging });
   }
-  const list = liveList({ load, row: eventRow, empty: () => "No events up to this moment." });
-  const filter = (name, label) =>
-    h("input", { name, value: route.params[name], placeholder: label, "aria-label": label, autocapitalize: "off" });
-  const form = filterForm("The timeline", [filter("author", "Agent"), filter("topic", "Topic")], list.restart, signal);
+  const list = liveList({ name: "timeline", load, row: eventRow, empty: () => "No events up to this moment." });
+  const filter = (name, label) => ({ name, value: route.params[name], placeholder: label, "aria-label": label });
+  const topic = h("input", { ...filter("topic", "Topic"), autocapitalize: "off" });
+  const form = filterForm(
+    "The timeline",
+    [agentInput(context, filter("author", "Agent")), topic],
+    list.restart,
+    signal,
+  );
   return { ...list, element: section("Timeline", form, list.element) };
 }
 

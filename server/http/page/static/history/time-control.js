@@ -1,7 +1,8 @@
 // The time control. It keeps two moments in the URL: `as_of`, which the whole page shows, and `since`.
 
 import { h, show } from "../shared/dom.js";
-import { attempt, field } from "../shared/interaction.js";
+import { field } from "../shared/forms.js";
+import { attempt } from "../shared/interaction.js";
 import { withParams } from "../shared/layout.js";
 import { oneAtATime } from "../shared/live.js";
 import { moment } from "../shared/parts.js";

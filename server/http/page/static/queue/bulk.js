@@ -1,37 +1,35 @@
-// Acting on several conflicts. The node takes them one at a time, so it may refuse some and not others.
+// Acting on several things. The node takes them one at a time, so it may refuse some and not others.
 
 import { Refusal } from "../shared/api.js";
 import { h } from "../shared/dom.js";
-import { showFormDialog } from "../shared/interaction.js";
-import { count } from "../shared/parts.js";
-import { reasonField } from "./controls.js";
+import { field, showFormDialog } from "../shared/forms.js";
 
-/** Resolves to the results of the writes that were `done`, and a sentence on those that were `refused`. */
-export async function writeEach(ids, write) {
-  const [done, refusals] = [[], []];
-  for (const id of ids) {
+/**
+ * `writes` has a path and a body for each id. Resolves to the receipts of those that were `done`, by id; a sentence on
+ * those that were `refused`; and the ids of those that are `unanswered`.
+ */
+export async function writeEach(api, writes) {
+  const [done, refusals, unanswered] = [{}, [], Object.keys(writes)];
+  for (const [id, [path, body]] of Object.entries(writes)) {
     try {
-      done.push(await write(id));
+      done[id] = await api.write(path, body);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       refusals.push(error.message);
-      if (error.code === "interrupted") break; // the rest would each wait as long
+      if (error.isTransient) break; // the rest would each wait as long
     }
+    unanswered.shift();
   }
-  const left = ids.length - done.length;
-  return { done, refused: left > 0 ? `${left > 1 ? `${left} were left as they are. ` : ""}${refusals[0]}.` : "" };
+  const left = Object.keys(writes).length - Object.keys(done).length;
+  const refused = left > 0 ? `${left > 1 ? `${left} were left as they are. ` : ""}${refusals[0]}.` : "";
+  return { done, refused, unanswered };
 }
 
-/** `seen` has the seq of each conflict, by id. `then` gets what `writeEach` gives. */
-export function askToDismiss(api, seen, then) {
-  showFormDialog({
-    title: `Dismiss ${count(seen.size, "conflict")}`,
-    label: "Dismiss",
-    fields: [h("p", "Every side stays, and they are not flagged again. Nobody needs to be corrected."), reasonField()],
-    async submit({ why }) {
-      const ruling = { dismiss: true, why: why.trim() || null };
-      const dismiss = (id) => api.write(`/conflicts/${id}/resolve`, { ...ruling, seen: seen.get(id) });
-      await then(await writeEach([...seen.keys()], dismiss));
-    },
-  });
+/** The `writes` for some ids, from a function of each. */
+export const writesFor = (ids, write) => Object.fromEntries(ids.map((id) => [id, write(id)]));
+
+/** Says what will happen, and asks for a reason, which `save` gets. */
+export function askForReason(context, { effect, save, ...dialog }) {
+  const fields = [h("p", effect), field("Reason", h("input", { name: "why", autocomplete: "off" }))];
+  showFormDialog(context, { ...dialog, fields, save: ({ why }) => save(why.trim() || null) });
 }

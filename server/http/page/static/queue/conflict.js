@@ -7,13 +7,12 @@ import { age, badge, conflictLink } from "../shared/parts.js";
 import { rulingForm } from "./ruling-form.js";
 import { maySettle, titleOf } from "./list.js";
 import { keyButton } from "./controls.js";
-import { RULINGS } from "./rulings.js";
+import { RULINGS, dropWordsOf } from "./rulings.js";
 import { sides } from "./sides.js";
-import { commentForm, comments, flagged, changeBanner, outcomeBanner } from "./discussion.js";
+import { commentForm, comments, flagged, changeBanner, holding, outcomeBanner } from "./discussion.js";
 import { link } from "../shared/route.js";
 
 const AT_ONCE = 8; // requests for reliance; a token may have only so many under way
-const drafts = new Map(); // drafts outlast the view, so following a link and coming back loses nothing
 
 const reading = ({ seq, status, entries }) => ({
   seq,
@@ -29,17 +28,20 @@ export class ConflictPane {
   #slot = h("div.ruling-slot");
   #regions = [];
   #changedBy;
+  #holds; // once it is closed
+  #falling = []; // by the ruling in the form
+  #erased = new Set();
   #refused = false; // the node found `seen` too old
   #writing = false;
 
   constructor(context, conflict, { onSettled, onReopen }) {
-    const name = JSON.stringify([context.me.agent, context.route.book, context.asOf, conflict.id]);
-    if (!drafts.has(name)) drafts.set(name, { typed: {} });
-    Object.assign(this, { context, conflict, onSettled, onReopen, id: conflict.id, draft: drafts.get(name) });
-    if (!this.draft.way) this.draft.read = reading(conflict);
+    const draft = context.kept(["conflict", conflict.id], { typed: {}, first: {}, copied: [] });
+    Object.assign(this, { context, conflict, onSettled, onReopen, id: conflict.id, draft });
+    const known = draft.read?.sides ?? [];
+    if (!draft.way) draft.read = reading(conflict);
     this.element = this.#layOut();
     this.#drawForm();
-    attempt(() => this.#loadReliance());
+    attempt(() => Promise.all([this.#followSides(known), this.#loadDetails()]));
   }
 
   /** The conflict's seq as the person read it. Only `acknowledge` raises it; a refresh does not. */
@@ -64,9 +66,7 @@ export class ConflictPane {
   handleEvents(events) {
     const own = events.filter((event) => event.conflict === this.id);
     this.#changedBy = own.findLast((event) => event.type !== "conflict.commented")?.agent ?? this.#changedBy;
-    const isSide = (id) => this.conflict.entries.some((entry) => entry.id === id);
-    const touches = (event) => event.type.endsWith("erased") || event.entries.some(isSide);
-    if (own.length || events.some(touches)) return this.refresh();
+    return this.refresh();
   }
 
   begin(way, kept) {
@@ -74,15 +74,20 @@ export class ConflictPane {
     Object.assign(this.draft, { way, kept });
     this.#drawForm();
     this.#focusForm();
-    attempt(() => this.#loadReliance()).then(() => this.#revealForm()); // readers may have changed, with no event
+    attempt(() => this.#loadDetails()).then(() => this.#revealForm()); // readers may have changed, with no event
   }
 
   acknowledge() {
     if (!this.#changed || this.conflict.status !== "open") return;
+    this.takeAsRead();
+    this.#focusForm();
+  }
+
+  /** For a change that the person has made. */
+  takeAsRead() {
     this.draft.read = reading(this.conflict);
     this.#refused = false;
     this.#drawForm();
-    this.#focusForm();
   }
 
   focusComment() {
@@ -107,6 +112,11 @@ export class ConflictPane {
         (data) => this.#banner(data),
       ),
       part(
+        h("div"),
+        () => this.conflict.status !== "open" && this.#holds,
+        (entries) => entries && holding(entries),
+      ),
+      part(
         h("div.sides"),
         () => this.#sidesData(),
         (data) => sides(data, keep),
@@ -128,18 +138,23 @@ export class ConflictPane {
   }
 
   #sidesData() {
-    const { id, kept, backers, entries } = this.conflict; // no comments: a new one would redraw the sides
+    const { id, status, kept, backers, entries } = this.conflict; // no comments: a new one would redraw the sides
     const known = (this.conflict.status === "open" ? this.draft.read : reading(this.conflict)).sides;
-    return { conflict: { id, kept, backers, entries }, reliance: this.reliance, known, keepable: this.settleable };
+    return {
+      conflict: { id, status, kept, backers, entries },
+      reliance: this.reliance,
+      known,
+      keepable: this.settleable,
+    };
   }
 
   #bannerData() {
     const {
       conflict,
       reopenable,
-      draft: { read, way },
+      draft: { read, way, first },
     } = this;
-    if (conflict.status === "open") return this.#changed && { conflict, read, by: this.#changedBy };
+    if (conflict.status === "open") return this.#changed && { conflict, read, first, by: this.#changedBy };
     return { conflict, reopenable, overtaken: read.status === "open", typed: Boolean(way) };
   }
 
@@ -163,13 +178,16 @@ export class ConflictPane {
     this.#form?.update();
     for (const side of this.element.querySelectorAll(".side")) {
       side.toggleAttribute("data-kept", this.draft.way === "keep" && side.dataset.id === this.draft.kept);
+      side.toggleAttribute("data-falls", this.settleable && this.#falling.includes(side.dataset.id));
     }
   }
 
   #drawForm() {
     const now = () => ({ sides: this.conflict.entries, seq: this.conflict.seq, open: this.settleable });
     const dryRun = (ruling) => this.context.api.ask(`/conflicts/${this.id}/resolve`, { ...ruling, dry_run: true });
-    const actions = { now, dryRun, submit: (ruling) => this.#rule(ruling), cancel: () => this.#cancel() };
+    const onFalling = (ids) => ((this.#falling = ids), this.#draw());
+    const actions = { now, dryRun, onFalling, submit: (ruling) => this.#rule(ruling), cancel: () => this.#cancel() };
+    this.#falling = [];
     this.#form = this.draft.way ? rulingForm(this.draft, actions) : null;
     show(this.#slot, this.#form?.element);
     this.#draw();
@@ -194,12 +212,35 @@ export class ConflictPane {
     const conflict = await this.context.api.get(`/conflicts/${this.id}`, { as_of: this.context.asOf });
     if (this.#writing) return; // otherwise this person's own ruling would be reported as somebody else's
     this.conflict = conflict;
-    this.#draw();
-    await this.#loadReliance();
+    await this.#followSides(this.draft.read.sides).finally(() => this.#draw());
+    await this.#loadDetails();
   }
 
-  async #loadReliance() {
+  /** What was typed for a side passes to the side that rewords it, and goes with a side that is erased. */
+  async #followSides(ids) {
+    const { draft, context } = this;
+    const present = (id) => this.conflict.entries.find((entry) => entry.id === id);
+    const look = async (id) => present(id) ?? (await context.api.get(`/entries/${id}`, { as_of: context.asOf }));
+    let mustRedraw = false;
+    for (const id of ids.filter((id) => !present(id)?.text && !this.#erased.has(id))) {
+      let entry = await look(id);
+      if (!entry.text) {
+        dropWordsOf(entry, draft);
+        mustRedraw = this.#erased.add(id);
+      }
+      while (entry.superseded_by && !present(entry.id)) entry = await look(entry.superseded_by);
+      if (!present(entry.id) || ids.includes(entry.id) || draft.first[entry.id]) continue;
+      draft.first[entry.id] = draft.first[id] ?? id;
+      mustRedraw ||= !this.#slot.contains(document.activeElement);
+    }
+    if (mustRedraw && !this.#writing) this.#drawForm();
+  }
+
+  async #loadDetails() {
     const { api, asOf } = this.context;
+    if (this.conflict.status !== "open") {
+      this.#holds = (await api.get(`/conflicts/${this.id}/outcome`, { as_of: asOf })).holds;
+    }
     const waiting = this.conflict.entries.map((entry) => entry.id);
     const found = {};
     const load = async (id) => (found[id] = await api.get(`/entries/${id}/reliance`, { as_of: asOf }));

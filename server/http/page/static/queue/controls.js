@@ -1,11 +1,8 @@
-// The controls and the paging that the lists of conflicts and of merges share.
+// The controls and the paging that the lists under the Queue tab share.
 
 import { h } from "../shared/dom.js";
-import { field } from "../shared/interaction.js";
 import { joined } from "../shared/layout.js";
-import { PAGE, region } from "../shared/live.js";
 import { agentLink } from "../shared/parts.js";
-import { link } from "../shared/route.js";
 
 const LONGEST_PAGE = 500;
 
@@ -22,46 +19,11 @@ export async function firstItems({ api, asOf }, path, wanted) {
   return { ...page, items };
 }
 
-/** The two sub-tabs. `refresh` counts what waits under each. */
-export function subTabs(context) {
-  const element = h("nav.sub-tabs", { "aria-label": "Waiting for review" });
-  const tab = (view, label, number) =>
-    h("a", { href: link(view), "aria-current": view === context.route.view && "page" }, label, " ", h("span", number));
-  const update = region(element, (counts) => [
-    tab("queue", "Conflicts", counts.conflicts),
-    tab("merges", "Merges", counts.merges),
-  ]);
-  async function refresh(known) {
-    const queue = known.queue ?? (await firstItems(context, "/queue", 1));
-    const merges = known.merges ?? (await firstItems(context, "/merges", PAGE));
-    update({ conflicts: queue.total.toLocaleString(), merges: `${merges.items.length}${merges.next ? "+" : ""}` });
-  }
-  return { element, refresh };
-}
-
 export function keyButton(label, key, onclick, properties = {}) {
   const shortcut = key && { "aria-keyshortcuts": /[A-Z]/.test(key) ? `Shift+${key}` : key };
   const hint = key && h("kbd", { "aria-hidden": true }, key);
   return h("button", { type: "button", onclick, ...shortcut, ...properties }, label, hint);
 }
-
-/** `keys` are [key, meaning] pairs. */
-export function showHelp(keys) {
-  const dialog = h(
-    "dialog.key-help",
-    { "aria-label": "Keys", onclose: () => dialog.remove() },
-    h("h2", "Keys"),
-    h(
-      "dl",
-      keys.map(([key, meaning]) => [h("dt", h("kbd", key)), h("dd", meaning)]),
-    ),
-    h("button", { onclick: () => dialog.close() }, "Close"),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
-}
-
-export const reasonField = () => field("Reason", h("input", { name: "why", autocomplete: "off" }));
 
 /** Links to the first few agents, and the rest on request. */
 export function agents(names, most = 6) {

@@ -2,8 +2,8 @@
 
 import { h } from "../shared/dom.js";
 import { attempt } from "../shared/interaction.js";
-import { joined } from "../shared/layout.js";
-import { age, agentLink, conflictLink, entryLink, words } from "../shared/parts.js";
+import { joined, section } from "../shared/layout.js";
+import { age, agentLink, conflictLink, entryLink, entryRow, words } from "../shared/parts.js";
 import { agents, formKeys, keyButton } from "./controls.js";
 import { bound } from "./rulings.js";
 
@@ -46,38 +46,49 @@ export function commentForm(draft, send) {
   async function onsubmit(event) {
     event.preventDefault();
     const text = box.value;
-    if (button.disabled || !(await attempt(() => send(text), button))) return;
+    if (!(await attempt(() => send(text), button))) return;
     if (box.value === text) box.value = draft.typed.comment = "";
   }
   return h("form.comment", { onsubmit, onkeydown: formKeys(() => box.blur()) }, box, button);
 }
 
-/** How a conflict ended. `overtaken`: it closed while this person had it open. `typed`: they had begun a ruling. */
-export function outcomeBanner({ conflict, overtaken, typed, reopenable }, onReopen) {
-  const { status, resolution, kept, settled_by: by, why } = conflict;
-  const ending = status === "dismissed" ? "dismissed it" : ENDINGS[resolution]?.(kept && entryLink(kept));
+/** How a conflict ended. `overtaken`: it closed while this person had it open. */
+export function ending({ status, resolution, kept, settled_by: by, why }, overtaken) {
+  const how = status === "dismissed" ? "dismissed it" : ENDINGS[resolution]?.(kept && entryLink(kept));
   const sentence =
-    ending && by
-      ? [agentLink(by), overtaken ? " settled this first, and " : " ", ending, "."]
+    how && by
+      ? [agentLink(by), overtaken ? " settled this first, and " : " ", how, "."]
       : resolution === "withdraw"
         ? "The detector withdrew this, as it no longer finds the sides opposed."
         : "This lapsed: its sides no longer oppose each other.";
+  return [sentence, why && [" “", words(why, 300), "”"]];
+}
+
+/** The live entries that the sides of a closed conflict are, or have become. */
+export function holding(entries) {
+  const rows = entries.map((entry) => entryRow(entry));
+  return section("What holds now", rows.length ? h("ul.rows", rows) : h("p.muted", "None of its sides is live."));
+}
+
+/** `typed`: the person had begun a ruling. */
+export function outcomeBanner({ conflict, overtaken, typed, reopenable }, onReopen) {
   const assurance = overtaken && typed && h("small", "What you typed is kept.");
   return h(
     "div.notice.banner",
     { "data-tone": overtaken ? "warn" : "good" },
-    h("p", sentence, why && [" “", words(why, 300), "”"], assurance),
+    h("p", ending(conflict, overtaken), assurance),
     reopenable && keyButton("Reopen", "r", onReopen),
   );
 }
 
 /** How an open conflict differs from what the person `read`. `by` is who last changed it, if that is known. */
-export function changeBanner({ conflict, read, by }, onRead) {
+export function changeBanner({ conflict, read, by, first }, onRead) {
   const joined = conflict.entries.filter((entry) => !read.sides.includes(entry.id));
   const authors = [...new Set(joined.map((entry) => entry.agent))];
   const who = by ? agentLink(by) : "Someone";
   let sentence = [who, read.status === "open" ? " changed this conflict" : " reopened this conflict"];
-  if (joined.length) sentence = [agents(authors), " added ", joined.length > 1 ? `${joined.length} sides` : "a side"];
+  const verb = joined.every((entry) => first[entry.id]) ? " reworded " : " added ";
+  if (joined.length) sentence = [agents(authors), verb, joined.length > 1 ? `${joined.length} sides` : "a side"];
   return h(
     "div.notice.banner",
     { "data-tone": "warn" },

@@ -3,7 +3,7 @@
 import { h } from "../shared/dom.js";
 import { attempt } from "../shared/interaction.js";
 import { PAGE, region } from "../shared/live.js";
-import { age, badge, count, words } from "../shared/parts.js";
+import { age, badge, count, recordTitle, words } from "../shared/parts.js";
 import { firstItems, keyButton } from "./controls.js";
 import { link } from "../shared/route.js";
 
@@ -16,14 +16,13 @@ export const maySettle = ({ may }, conflict) => may(conflict.private ? "writer" 
 
 export class QueueList {
   page = { items: [], total: 0 };
-  ticked = new Map(); // by id, the seq that each had when it was ticked
-  #wanted = PAGE;
   #chosen;
   #place = 0; // the chosen conflict's last index, from which to go on once it has left the list
 
   constructor(context, { onChoose, onTick, onDismiss, onMore }) {
     const [bar, rows] = [h("div.queue-bar"), h("div.queue-rows")];
     Object.assign(this, { context, onChoose, onTick, onDismiss, onMore });
+    this.kept = context.kept("/queue", { wanted: PAGE, ticked: {} });
     this.element = h("section.queue-list", { "aria-label": "Open conflicts" }, bar, rows);
     this.drawBar = region(bar, (data) => this.#bar(data));
     this.drawRows = region(rows, ({ items, more }) => [
@@ -35,6 +34,11 @@ export class QueueList {
     ]);
   }
 
+  /** By id, the seq that each had when it was ticked. */
+  get ticked() {
+    return this.kept.ticked;
+  }
+
   get conflicts() {
     return this.page.items.map((item) => item.conflict);
   }
@@ -44,13 +48,13 @@ export class QueueList {
   }
 
   async load() {
-    this.page = await firstItems(this.context, "/queue", this.#wanted);
-    for (const id of this.ticked.keys()) if (!this.find(id)) this.ticked.delete(id);
+    this.page = await firstItems(this.context, "/queue", this.kept.wanted);
+    for (const id in this.ticked) if (!this.find(id)) delete this.ticked[id];
     this.#draw();
   }
 
   extend() {
-    this.#wanted += PAGE;
+    this.kept.wanted += PAGE;
     return this.onMore();
   }
 
@@ -69,9 +73,9 @@ export class QueueList {
     return this.conflicts[this.#place + (gone ? Math.min(step, 0) : step)];
   }
 
-  tick(conflict, on = !this.ticked.has(conflict.id)) {
-    if (on && maySettle(this.context, conflict)) this.ticked.set(conflict.id, this.onTick(conflict));
-    else this.ticked.delete(conflict.id);
+  tick(conflict, on = !this.ticked[conflict.id]) {
+    if (on && maySettle(this.context, conflict)) this.ticked[conflict.id] = this.onTick(conflict);
+    else delete this.ticked[conflict.id];
     this.#mark();
   }
 
@@ -85,9 +89,9 @@ export class QueueList {
   #mark() {
     for (const row of this.element.querySelectorAll("li")) {
       row.querySelector("a").ariaCurrent = row.dataset.id === this.#chosen ? "true" : null;
-      for (const box of row.querySelectorAll("input")) box.checked = this.ticked.has(row.dataset.id);
+      for (const box of row.querySelectorAll("input")) box.checked = row.dataset.id in this.ticked;
     }
-    this.drawBar({ ticked: this.ticked.size, listed: this.page.items.length });
+    this.drawBar({ ticked: Object.keys(this.ticked).length, listed: this.page.items.length });
   }
 
   #bar({ ticked, listed }) {
@@ -122,11 +126,16 @@ export class QueueList {
       texts.map((text) => h("span.row-side", words(text))),
       h("span.meta", stakes.filter(Boolean).join(" · ") || "Nothing rests on it yet"),
     );
-    return h("li", { "data-id": id }, maySettle(this.context, item) && h("label.box", box), body);
+    return h(
+      "li",
+      { "data-id": id, "data-follows": item.follows },
+      maySettle(this.context, item) && h("label.box", box),
+      body,
+    );
   }
 }
 
-function summary({ conflict, readers, dependents }) {
+function summary({ conflict, readers, dependents }, place, items) {
   const { id, at, entries } = conflict;
   const shared = sharedOpening(entries);
   // A row is narrow, so sides that begin alike are shown from where they differ.
@@ -140,6 +149,7 @@ function summary({ conflict, readers, dependents }) {
     texts,
     sides: entries.length,
     related: conflict.related.length,
+    follows: items.slice(0, place).some((above) => conflict.related.includes(above.conflict.id)),
     private: conflict.private,
     readers,
     dependents,
@@ -149,9 +159,9 @@ function summary({ conflict, readers, dependents }) {
 /** A conflict's topic; without one, the words with which all its sides begin, or the start of its first side. */
 export function titleOf({ id, topic, entries }) {
   const shared = sharedOpening(entries).trim();
-  const text = shared || entries[0]?.text || id;
+  const text = (entries[0] && recordTitle(entries[0])) || shared || entries[0]?.text || id;
   const cut = [...text.slice(0, 2 * TITLE)].slice(0, TITLE).join("");
-  return topic ?? (shared || cut !== text ? `${cut} …` : cut);
+  return topic ?? (text === shared || cut !== text ? `${cut} …` : cut);
 }
 
 /** The whole words with which every side begins, if they are enough to mean something. */

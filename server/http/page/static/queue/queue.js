@@ -2,85 +2,80 @@
 
 import { Refusal } from "../shared/api.js";
 import { h, show } from "../shared/dom.js";
-import { attempt, onKeys, toast } from "../shared/interaction.js";
+import { attempt, toast } from "../shared/interaction.js";
 import { inTurn } from "../shared/live.js";
 import { count } from "../shared/parts.js";
-import { askToDismiss, writeEach } from "./bulk.js";
-import { ConflictPane } from "./conflict.js";
-import { QueueList } from "./list.js";
-import { emptyState, keyButton, showHelp, subTabs } from "./controls.js";
-import { Suspicions } from "./suspicions.js";
+import { mayMoveTheQueue } from "../shared/pulse.js";
 import { link, replaceUrl } from "../shared/route.js";
+import { askForReason, writeEach, writesFor } from "./bulk.js";
+import { ConflictPane } from "./conflict.js";
+import { emptyState } from "./controls.js";
+import { Head } from "./head.js";
+import { QueueList } from "./list.js";
+import { RULINGS } from "./rulings.js";
+import { BOTH_HOLD, CLASH, Suspicions } from "./suspicions.js";
 
-const STATUS_POLL = 2000; // milliseconds
-
-// Each key's meaning, and the least role to which it is offered.
 const HELP = [
-  ["j k", "Go to the next conflict, or the one before"],
+  ["j k", "Go to the next conflict or suspicion, or the one before"],
+  ["s", "Go to the suspicions, or back to the conflicts"],
   ["1–9", "Keep that side", "reviewer"],
   ["m", "Write a merged text", "reviewer"],
   ["n", "Narrow the scopes", "reviewer"],
   ["d", "Dismiss", "reviewer"],
+  ["y b", "Answer a suspicion: they clash, or both hold", "writer"],
   ["Enter", "Confirm; in a box of several lines, with Ctrl or ⌘", "writer"],
   ["Esc", "Leave a form, and keep what was typed", "writer"],
   ["c", "Comment", "writer"],
-  ["x", "Choose this conflict, to dismiss several", "reviewer"],
-  ["D", "Dismiss those that are chosen", "reviewer"],
+  ["x", "Choose this one, to answer several", "writer"],
+  ["D", "Dismiss the conflicts that are chosen", "reviewer"],
   ["u", "Undo your last ruling", "reviewer"],
   ["r", "Undo the latest ruling on this conflict", "reviewer"],
   ["a", "Say that you have read a change to this conflict", "reviewer"],
-  ["?", "Show these keys"],
 ];
 
 export default (root, context) => new Queue(root, context).start();
 
 class Queue {
   pane;
-  undoable = new Map(); // this person's last rulings: each ruling's seq, by its conflict's id
   detail = h("div.queue-detail");
   checking = h("p.notice.checking", { "data-tone": "warn", hidden: true });
   refresh = inTurn(async () => {
     await this.list.load();
     const { page } = this.list;
-    await Promise.all([this.tabs.refresh({ queue: page }), this.suspicions.load(page.suspicions), this.loadChecking()]);
+    await Promise.all([this.head.refresh({ queue: page }), this.suspicions.load(page.suspicions)]);
   });
 
   constructor(root, context) {
-    Object.assign(this, { root, context, tabs: subTabs(context) });
+    const head = new Head(context, { help: HELP, onUndone: (ids) => this.reopened(ids) });
+    Object.assign(this, { root, context, head, suspicions: new Suspicions(context, head) });
     this.list = new QueueList(context, {
       onChoose: (conflict) => this.visit(conflict),
       onTick: (conflict) => (conflict.id === this.pane?.id ? this.pane.seen : conflict.seq),
       onDismiss: () => this.dismissTicked(),
       onMore: this.refresh,
     });
-    this.suspicions = new Suspicions(context, { onChange: this.refresh, onConflict: (opened) => this.visit(opened) });
     this.body = h("div.queue", this.list.element, this.detail);
   }
 
   async start() {
-    const { route, signal, onChange } = this.context;
+    const { route, pulse } = this.context;
     const drawn = this.drawFirst(route.id);
-    onChange((events) => drawn.then(() => this.handleEvents(events)));
+    pulse.on("change", (events) => mayMoveTheQueue(events) && drawn.then(() => this.handleEvents(events)));
+    pulse.on("status", (status) => this.showChecking(status));
+    this.showChecking(pulse.status);
     await drawn;
-    onKeys(this.keys(), signal);
+    this.head.listenFor(this.keys());
   }
 
   /** An empty queue must not pass for a clean book while entries are unchecked. */
-  async loadChecking() {
-    const { api, asOf, signal } = this.context;
-    const status = asOf === undefined ? await api.get("") : {};
-    this.checking.hidden = !status.note;
-    show(this.checking, status.note);
-    clearTimeout(this.pollTimer); // the detector's progress makes no live event
-    const again = () => signal.aborted || attempt(() => this.loadChecking());
-    if (status.note && status.checking !== "off") this.pollTimer = setTimeout(again, STATUS_POLL);
+  showChecking({ note }) {
+    this.checking.hidden = !note || this.context.asOf !== undefined;
+    if (this.checking.textContent !== note) show(this.checking, note);
   }
 
   async drawFirst(id) {
     await this.refresh();
-    const help = keyButton("Keys", "?", () => this.help(), { class: "quiet help" });
-    const head = h("div.queue-head", h("h1", "Queue"), this.tabs.element, help);
-    show(this.root, head, this.body, this.checking, this.suspicions.element);
+    show(this.root, this.head.element, this.body, this.checking, this.suspicions.element);
     if (!id) return this.display(this.list.conflicts[0]);
     try {
       this.open(await this.fetch(id));
@@ -98,8 +93,7 @@ class Queue {
 
   async handleEvents(events) {
     const { pane } = this;
-    const matters = (event) => event.conflict || event.type !== "entry.recorded";
-    await Promise.all([pane?.handleEvents(events), events.some(matters) ? this.refresh() : this.loadChecking()]);
+    await Promise.all([pane?.handleEvents(events), this.refresh()]);
     if (this.pane !== pane) await this.pane?.handleEvents(events); // this pane was opened meanwhile, from old data
     if (this.body.hasAttribute("data-empty")) this.display(this.list.conflicts[0]);
   }
@@ -146,74 +140,84 @@ class Queue {
   }
 
   offerUndo(ruled, message, tone) {
-    this.undoable = latestRulings(ruled);
-    const remains = ruled.length === 1 && this.list.find(ruled[0].id) ? " Other sides still disagree." : "";
-    toast(message + remains, { tone, action: ["Undo", () => this.undo()] });
+    const remains = ruled.length === 1 && !this.context.signal.aborted && this.list.find(ruled[0].id);
+    this.head.report(message + (remains ? " Other sides still disagree." : ""), undoing(ruled), tone);
   }
 
   dismissTicked() {
-    if (!this.list.ticked.size) return;
-    askToDismiss(this.context.api, new Map(this.list.ticked), async ({ done, refused }) => {
-      this.list.ticked.clear();
-      const message = `Dismissed ${count(done.length, "conflict")}. ${refused}`;
-      if (done.length)
-        return this.settled(
-          done.map(({ conflicts }) => conflicts[0]),
-          message,
-          refused ? "danger" : undefined,
-        );
-      toast(refused, { tone: "danger" });
+    const { context, list } = this;
+    const seen = { ...list.ticked };
+    const ids = Object.keys(seen);
+    if (!ids.length) return;
+    const dismissal = (why) => (id) => [`/conflicts/${id}/resolve`, { dismiss: true, why, seen: seen[id] }];
+    const then = async ({ done, refused }) => {
+      list.kept.ticked = {};
+      const ruled = Object.values(done).map(({ conflicts }) => conflicts[0]);
+      const tone = refused ? "danger" : undefined;
+      if (ruled.length) return this.settled(ruled, `Dismissed ${count(ruled.length, "conflict")}. ${refused}`, tone);
+      toast(refused, { tone });
       await this.refresh();
+    };
+    askForReason(context, {
+      title: `Dismiss ${count(ids.length, "conflict")}`,
+      label: "Dismiss",
+      effect: `${RULINGS.dismiss.effect} Nobody needs to be corrected.`,
+      save: (why) => writeEach(context.api, writesFor(ids, dismissal(why))),
+      then,
     });
   }
 
-  undo() {
-    return this.undoable.size ? this.reopen(this.undoable) : toast("There is no ruling of yours to undo.");
-  }
-
   reopenChosen() {
-    return this.reopen(latestRulings([this.pane.conflict]));
+    return this.head.undo(undoing([this.pane.conflict]));
   }
 
-  /** Each request names the ruling to undo, so that a later ruling is never undone by mistake. */
-  async reopen(rulings) {
-    const undo = (id) => this.context.api.write(`/conflicts/${id}/reopen`, { ruling: rulings.get(id) });
-    const { done: receipts, refused } = await writeEach([...rulings.keys()], undo);
-    const done = receipts.map(({ id }) => id);
-    for (const id of done) this.undoable.delete(id);
-    const said = done.length ? `Reopened ${done.length > 1 ? count(done.length, "conflict") : done[0]}. ` : "";
-    if (done.length && !this.context.signal.aborted) {
-      await this.refresh();
-      this.open(await this.fetch(done[0]));
+  /** After the person's own undo, of rulings or of answers to suspicions. */
+  async reopened(ids) {
+    await this.refresh();
+    const isSuspicion = ids[0].startsWith("s");
+    if (!isSuspicion) {
+      this.open(await this.fetch(ids[0]));
+      this.pane.takeAsRead();
     }
-    toast(said + refused, { tone: refused ? "danger" : undefined });
+    return `Reopened ${ids.length > 1 ? count(ids.length, isSuspicion ? "suspicion" : "conflict") : ids[0]}.`;
   }
 
-  help() {
-    showHelp(HELP.filter(([, , role]) => !role || this.context.may(role)));
-  }
-
+  /** While a suspicion has the focus, or there is no conflict, the keys are the suspicions'. */
   keys() {
-    const begin = (way, place) => () => this.pane?.begin(way, this.pane.conflict.entries[place]?.id);
+    const { list } = this.suspicions;
+    const either = (ofConflicts, ofSuspicions) => () =>
+      list.hasFocus || !this.pane ? ofSuspicions?.() : ofConflicts();
+    const begin = (way, place) => either(() => this.pane.begin(way, this.pane.conflict.entries[place]?.id));
+    const move = (step) =>
+      either(
+        () => attempt(() => this.move(step)),
+        () => list.move(step),
+      );
     return {
       ...Object.fromEntries([..."123456789"].map((digit, place) => [digit, begin("keep", place)])),
-      j: () => attempt(() => this.move(1)),
-      k: () => attempt(() => this.move(-1)),
+      j: move(1),
+      k: move(-1),
+      s: () => (list.hasFocus ? this.pane?.element.focus() : list.move(1)),
       m: begin("merge"),
       n: begin("narrow"),
       d: begin("dismiss"),
-      c: () => this.pane?.focusComment(),
-      a: () => this.pane?.acknowledge(),
-      x: () => this.list.find(this.pane?.id) && this.list.tick(this.pane.conflict),
+      c: either(() => this.pane.focusComment()),
+      a: either(() => this.pane.acknowledge()),
+      x: either(
+        () => this.list.find(this.pane.id) && this.list.tick(this.pane.conflict),
+        () => list.tickFocused(),
+      ),
       D: () => this.dismissTicked(),
-      u: () => attempt(() => this.undo()),
-      r: () => this.pane?.reopenable && attempt(() => this.reopenChosen()),
-      "?": () => this.help(),
+      r: either(() => this.pane.reopenable && attempt(() => this.reopenChosen())),
+      y: () => this.suspicions.answer(CLASH),
+      b: () => this.suspicions.answer(BOTH_HOLD),
     };
   }
 }
 
-const latestRulings = (conflicts) => new Map(conflicts.map(({ id, rulings }) => [id, rulings.at(-1)]));
+/** Each request names the ruling to undo, so that a later ruling is never undone by mistake. */
+const undoing = (conflicts) =>
+  Object.fromEntries(conflicts.map(({ id, rulings }) => [id, [`/conflicts/${id}/reopen`, { ruling: rulings.at(-1) }]]));
 
 function allClear({ asOf }) {
   if (asOf !== undefined) return emptyState("No conflict was open at that moment");

@@ -2,26 +2,27 @@
 
 import { Refusal } from "../shared/api.js";
 import { h, show } from "../shared/dom.js";
-import { attempt, field } from "../shared/interaction.js";
+import { field, isSaving, savingForm } from "../shared/forms.js";
+import { attempt } from "../shared/interaction.js";
 import { joined } from "../shared/layout.js";
 import { oneAtATime } from "../shared/live.js";
 import { conflictLink } from "../shared/parts.js";
 import { agents, formKeys } from "./controls.js";
 import { RULINGS, bound } from "./rulings.js";
 
-/** `now()` gives the conflict's present `sides`, its `seq`, and whether it is `open`. */
-export function rulingForm(draft, { now, dryRun, submit, cancel }) {
+/** `now()` gives the conflict's present `sides`, its `seq`, and whether it is `open`. `onFalling` gets ids. */
+export function rulingForm(draft, { now, dryRun, submit, cancel, onFalling }) {
   const ruling = RULINGS[draft.way];
   const [title, told] = [h("h3"), h("p.told", ruling.effect, " Finding who will be told…")];
-  const problem = h("p.notice", { role: "alert", "data-tone": "danger", hidden: true });
-  let sending = false;
   let previewed;
 
   const preview = oneAtATime(async () => {
     const { sides } = now();
     const trial = ruling.trial(sides, draft);
     try {
-      show(told, ruling.effect, " ", trial ? effects(await dryRun(trial), sides) : ruling.untouched);
+      const receipt = trial && (await dryRun(trial));
+      show(told, ruling.effect, " ", receipt ? effects(receipt, sides) : ruling.untouched);
+      if (element.isConnected) onFalling(receipt ? receipt.overturned : []);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       show(told, error.message);
@@ -35,30 +36,12 @@ export function rulingForm(draft, { now, dryRun, submit, cancel }) {
     if (open && previewed !== (previewed = JSON.stringify([seq, ruling.trial(sides, draft)]))) attempt(preview);
   }
 
-  async function onsubmit(event) {
-    event.preventDefault();
-    if (sending) return;
-    sending = problem.hidden = true;
-    try {
-      await submit({ ...ruling.body(now().sides, draft), why: draft.typed.why?.trim() || null });
-    } catch (error) {
-      problem.hidden = false;
-      show(problem, error.message);
-      if (!(error instanceof Refusal)) throw error;
-    } finally {
-      sending = false;
-    }
-  }
-
-  const element = h(
+  const save = () => submit({ ...ruling.body(now().sides, draft), why: draft.typed.why?.trim() || null });
+  const reason = field("Reason", bound("input", draft, "why", { placeholder: "For the record, and those told" }));
+  const element = savingForm(
     "form.ruling.stack",
-    { "aria-label": "Ruling", onsubmit, oninput: update, onkeydown: formKeys(cancel) },
-    title,
-    ruling.fields(now().sides, draft),
-    field("Reason", bound("input", draft, "why", { placeholder: "For the record, and those told" })),
-    told,
-    problem,
-    h("div.actions", h("button.primary", ruling.label), h("button", { type: "button", onclick: cancel }, "Cancel")),
+    { "aria-label": "Ruling", oninput: update, onkeydown: formKeys(() => isSaving(element) || cancel()) },
+    { fields: [title, ruling.fields(now().sides, draft), reason, told], label: ruling.label, save, cancel },
   );
   update();
   return { element, update };

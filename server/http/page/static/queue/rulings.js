@@ -1,12 +1,13 @@
 // The four ways to settle a conflict. Each says what it asks for, what its dry run tries, and what it sends.
 //
-// Each reads and writes a draft, `{ way, kept, typed }`, which outlives the form that shows it.
+// Each reads and writes a draft, `{ way, kept, typed, first, copied }`, which outlives the form that shows it. For a side
+// that was reworded, `first` has the id under which text was typed for it. `copied` lists the sides in the merged text.
 
 import { Refusal } from "../shared/api.js";
 import { h } from "../shared/dom.js";
-import { field } from "../shared/interaction.js";
+import { field } from "../shared/forms.js";
 import { joined } from "../shared/layout.js";
-import { agentLink } from "../shared/parts.js";
+import { agentLink, dayOf } from "../shared/parts.js";
 import { sideNumber } from "./sides.js";
 
 const ANY_TEXT = "To be written"; // what a ruling overturns does not depend on its wording
@@ -75,11 +76,14 @@ function mergeFields(sides, draft) {
   const box = bound("textarea", draft, "merge", { rows: 3, required: true });
   function add(side) {
     box.value = draft.typed.merge = [box.value, side.text].filter(Boolean).join("\n");
+    draft.copied.push(side.id);
     box.focus();
   }
   const copy = (side, place) => h("button.inline", { type: "button", onclick: () => add(side) }, `side ${place + 1}`);
   const copies = h("div.meta", "Copy in", sides.slice(0, 9).map(copy));
-  return h("div", field("Merged text", box), copies, forbidsThatEnd(sides));
+  const pin =
+    sides.some((side) => side.pinned) && h("p.notice", "A side is pinned, so the merged text will be pinned.");
+  return h("div.stack", field("Merged text", box), copies, pin, forbidsThatEnd(sides));
 }
 
 function forbidsThatEnd(sides) {
@@ -92,7 +96,8 @@ function forbidsThatEnd(sides) {
 
 function scopeFields(side, place, draft) {
   const was = written(side);
-  const control = (selector, part, more) => bound(selector, draft, `${side.id}.${part}`, { value: was[part], ...more });
+  const control = (selector, part, more) =>
+    bound(selector, draft, nameOf(side, part, draft), { value: was[part], ...more });
   return h(
     "fieldset",
     h("legend", sideNumber(place), " ", agentLink(side.agent)),
@@ -108,12 +113,25 @@ function scopeFields(side, place, draft) {
 
 /** A side as its fields first show it. */
 function written(side) {
-  const day = (at) => (at ? new Date(at).toLocaleDateString("sv") : ""); // YYYY-MM-DD, in local time
+  const day = (at) => (at ? dayOf(at) : "");
   return { text: side.text, paths: side.paths.join("\n"), from: day(side.valid_from), until: day(side.valid_until) };
 }
 
-function edits(side, { typed }) {
-  const parts = Object.entries(written(side)).map(([part, was]) => [part, typed[`${side.id}.${part}`] ?? was, was]);
+const nameOf = (side, part, { first }) => `${first[side.id] ?? side.id}.${part}`;
+
+/** Drops what a draft has of a side's words. */
+export function dropWordsOf(side, draft) {
+  const names = [nameOf(side, "text", draft), nameOf(side, "paths", draft), draft.copied.includes(side.id) && "merge"];
+  draft.copied = draft.copied.filter((id) => id !== side.id);
+  for (const name of names.filter(Boolean)) delete draft.typed[name];
+}
+
+function edits(side, draft) {
+  const parts = Object.entries(written(side)).map(([part, was]) => [
+    part,
+    draft.typed[nameOf(side, part, draft)] ?? was,
+    was,
+  ]);
   return Object.fromEntries(parts.filter(([, now, was]) => now !== was));
 }
 

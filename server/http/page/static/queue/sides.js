@@ -1,9 +1,10 @@
 // The sides of a conflict, next to each other.
 
+import { OPPONENTS_LISTED } from "../constants.js";
 import { markedText } from "./diff-text.js";
 import { h } from "../shared/dom.js";
 import { joined } from "../shared/layout.js";
-import { age, agentLink, badge, entryLink, marks, moment, words } from "../shared/parts.js";
+import { age, agentLink, badge, dateOrMoment, entryLink, marks, words } from "../shared/parts.js";
 import { agents, keyButton } from "./controls.js";
 import { link } from "../shared/route.js";
 
@@ -21,7 +22,14 @@ export function sides({ conflict, reliance, known, keepable }, onKeep) {
     return h(
       "article.side",
       { "aria-label": `Side ${place + 1}`, "data-id": entry.id, "data-new": isNew, "data-status": entry.status },
-      h("header", sideNumber(place), agentLink(entry.agent), age(entry.at), isNew && badge("new", "warn")),
+      h(
+        "header",
+        sideNumber(place),
+        agentLink(entry.agent),
+        age(entry.at),
+        isNew && badge("new", "warn"),
+        h("span.badge.falls", "will fall"),
+      ),
       markedText(
         entry.text,
         rivals(conflict.entries, place).map((rival) => rival.text),
@@ -50,6 +58,7 @@ function facts(entry, conflict, reliance) {
   const backers = [...new Set([...(conflict.backers[entry.id] ?? []), ...entry.endorsed_by])];
   const none = (text) => h("span.muted", reliance ? text : "…");
   const rows = {
+    Opposes: conflict.status === "open" && conflict.entries.length > 2 && opponents(entry, conflict.entries),
     Reason: entry.why ? words(entry.why, 600) : h("span.muted", "none given"),
     Value: entry.value && h("code", entry.value),
     Paths: entry.paths.length > 0 && joined(entry.paths.map((path) => h("code", path))),
@@ -67,8 +76,13 @@ function facts(entry, conflict, reliance) {
   );
 }
 
+function opponents({ opposes }, sides) {
+  const named = sides.flatMap(({ id }, place) => (opposes.includes(id) ? `side ${place + 1}` : []));
+  return named.join(", ") + (opposes.length === OPPONENTS_LISTED ? ", and perhaps more" : "");
+}
+
 function period({ valid_from: from, valid_until: until }) {
-  return [from && `from ${moment(from)}`, until && `until ${moment(until)}`].filter(Boolean).join(" ");
+  return [from && `from ${dateOrMoment(from)}`, until && `until ${dateOrMoment(until)}`].filter(Boolean).join(" ");
 }
 
 function dependents(entry, resting) {

@@ -1,27 +1,38 @@
-// Toasts, dialogs, form fields and keyboard shortcuts.
+// Toasts, failures and keyboard shortcuts.
 
 import { Refusal } from "./api.js";
 import { h, show } from "./dom.js";
 
 const toasts = h("div.toasts", { role: "status" });
 
+// The page keeps as much room below its end as a toast takes, so that none need cover a button.
+new ResizeObserver(() => document.documentElement.style.setProperty("--toast", `${toasts.offsetHeight}px`)).observe(
+  toasts,
+);
+
 /** Shows a short message. `action` is a [label, function] for a button, and makes the message stay longer. */
 export function toast(message, { tone, action } = {}) {
-  const act = () => attempt(action[1]).then(() => item.remove());
+  const act = (event) => attempt(action[1], event.target).then(() => item.remove());
   const item = h(
     "div.toast",
     { "data-tone": tone },
     h("span", message),
     action && h("button", { onclick: act }, action[0]),
+    h("button.quiet", { onclick: clearToast, "aria-label": "Close the message" }, "✕"),
   );
   if (!toasts.isConnected) document.body.append(toasts);
   show(toasts, item);
   setTimeout(() => item.remove(), action || tone ? 12_000 : 5000);
 }
 
-/** Runs some work with its button disabled, and shows a failure. Resolves to whether the work succeeded. */
+export function clearToast() {
+  show(toasts);
+}
+
+/** Runs some work with its button busy, and shows a failure. Resolves to whether the work succeeded. */
 export async function attempt(work, button) {
-  if (button) button.disabled = true;
+  if (button?.ariaBusy) return false;
+  if (button) button.ariaBusy = button.ariaDisabled = "true"; // a button that is truly disabled loses the focus
   try {
     await work();
     return true;
@@ -30,36 +41,9 @@ export async function attempt(work, button) {
     if (!(error instanceof Refusal) && error.name !== "AbortError") throw error;
     return false;
   } finally {
-    if (button) button.disabled = false;
+    if (button) button.ariaBusy = button.ariaDisabled = null;
   }
 }
-
-/** A modal form. It closes once `submit(values)` has worked; a refusal is shown in it, beside what was typed. */
-export function showFormDialog({ title, fields, label, danger, submit }) {
-  const problem = h("p.notice", { role: "alert", "data-tone": "danger", hidden: true });
-  const button = h("button", { class: danger ? "danger" : "primary" }, label);
-  async function onsubmit(event) {
-    event.preventDefault();
-    button.disabled = true;
-    try {
-      await submit(Object.fromEntries(new FormData(event.target)));
-      dialog.close();
-    } catch (error) {
-      problem.hidden = false;
-      show(problem, error.message);
-    }
-    button.disabled = false;
-  }
-  const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-  const form = h("form.stack", { onsubmit }, h("h2", title), fields, problem, h("div.actions", button, cancel));
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
-  document.body.append(dialog);
-  dialog.showModal();
-  return dialog;
-}
-
-export const field = (label, control, hint) =>
-  h("label.field", h("span", label), control, hint && h("small.muted", hint));
 
 /** Single keys, which are ignored while someone types or a dialog is open. */
 export function onKeys(keys, signal) {
@@ -68,7 +52,7 @@ export function onKeys(keys, signal) {
       event.target.closest?.("textarea, select, input:not([type=checkbox])") || document.querySelector("dialog[open]");
     if (busy || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(keys, event.key)) return;
     event.preventDefault();
-    keys[event.key](event);
+    if (!event.repeat || "jk".includes(event.key)) keys[event.key](event);
   }
   addEventListener("keydown", listener, { signal });
 }

@@ -3,6 +3,7 @@
 import { Refusal } from "./api.js";
 import { h, show } from "./dom.js";
 import { attempt } from "./interaction.js";
+import * as route from "./route.js";
 
 export const PAGE = 50;
 const PAUSE = 100; // milliseconds between runs, so that a busy book or a dragged slider does not flood the node
@@ -80,19 +81,19 @@ export function inTurn(work) {
 
 /**
  * A paged list that can be read again. `load(paging)` gives a page of the API, and should let `paging` override its
- * own `as_of`. `refresh` keeps as many pages as are shown; `restart` goes back to one.
+ * own `as_of`. `refresh` keeps as many pages as are shown; `restart` goes back to one. Lists of one view differ in `name`.
  */
-export function liveList({ load, row, empty }) {
+export function liveList({ name = "list", load, row, empty }) {
   const list = h("ul.rows", { hidden: true });
   const remark = h("div");
   const more = h("button.more", { type: "button", hidden: true, onclick: () => attempt(extend) }, "Show more");
   let pages = [];
-  let wanted = 1;
+  const reach = (route.place()[name] ??= { pages: 1 });
 
   const update = oneAtATime(async () => {
     const loaded = pages;
     try {
-      while (loaded.length < wanted && !isComplete(loaded)) loaded.push(await load(pagingAfter(loaded.at(-1))));
+      while (loaded.length < reach.pages && !isComplete(loaded)) loaded.push(await load(pagingAfter(loaded.at(-1))));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       return draw([], false, h("p.notice", { role: "alert", "data-tone": "danger" }, error.message));
@@ -112,7 +113,7 @@ export function liveList({ load, row, empty }) {
   }
   async function extend() {
     const shown = list.children.length;
-    wanted += 1;
+    reach.pages += 1;
     await update();
     list.children[shown]?.querySelector("a")?.focus({ preventScroll: true });
   }
@@ -121,7 +122,7 @@ export function liveList({ load, row, empty }) {
     return update();
   }
   function restart() {
-    wanted = 1;
+    reach.pages = 1;
     return refresh();
   }
   return { element: h("div", list, remark, more), refresh, restart };

@@ -14,6 +14,18 @@ const UNITS = [
 export const moment = (at) => new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 export const count = (number, one, many = `${one}s`) => `${number.toLocaleString()} ${number === 1 ? one : many}`;
 
+const isUtcDate = (at) => new Date(at) % 86_400_000 === 0; // a date with no time is stored as its midnight in UTC
+
+/** The day of a date or a time, as YYYY-MM-DD. */
+export const dayOf = (at) => new Date(at).toLocaleDateString("sv", { timeZone: isUtcDate(at) ? "UTC" : undefined });
+
+/** When an entry holds or is due: a date, unless it was given with a time. */
+export function dateOrMoment(at) {
+  const day = new Date(`${dayOf(at)}T00:00`);
+  const isDate = isUtcDate(at) || day - new Date(at) === 0;
+  return isDate ? day.toLocaleDateString(undefined, { dateStyle: "medium" }) : moment(at);
+}
+
 export function age(at) {
   const seconds = (Date.now() - new Date(at)) / 1000;
   const unit = UNITS.find(([, size]) => seconds >= size);
@@ -35,6 +47,20 @@ export function words(text, length = Infinity) {
   return h("span.words", { dir: "auto" }, text.length > length ? `${text.slice(0, length)}…` : text);
 }
 
+/** A decision record, or any other text of several lines that came from a Markdown file or has a heading. */
+export const isMarkdown = ({ text, source }) =>
+  text.includes("\n") && (/\.(md[cx]?|markdown)$/i.test(source) || /^#{1,6} \S/m.test(text));
+
+/** A record's title, or undefined. */
+export const recordTitle = (entry) =>
+  isMarkdown(entry) ? /^(?:#{1,6} )?(.{1,200})\r?\n\r?\n/.exec(entry.text)?.[1].replace(/`|\*\*/g, "") : undefined;
+
+/** The start of an entry's text, or a record's title. */
+export function summary(entry, length = 280) {
+  const title = recordTitle(entry);
+  return title ? h("b.record-title", words(title)) : words(entry.text, length);
+}
+
 export function marks(entry) {
   return [
     entry.status !== "active" && badge(entry.status),
@@ -46,11 +72,14 @@ export function marks(entry) {
   ];
 }
 
-/** An item for a `ul.rows`. */
-export function entryRow(entry, ...more) {
+/** An item for a `ul.rows`. `excerpt` is the part of a record or a long text that a search found. */
+export function entryRow(entry, excerpt) {
+  const title = recordTitle(entry) ?? "";
+  const found = excerpt?.startsWith(title) ? excerpt.slice(title.length).trim() : excerpt;
+  const isHidden = found && (title || !entry.text.startsWith(found.slice(0, 20)));
   return h(
     "li.entry-row",
-    h("a.entry-text", { href: link("entries", entry.id) }, words(entry.text, 280)),
+    h("a.entry-text", { href: link("entries", entry.id) }, summary(entry), isHidden && h("span.excerpt", words(found))),
     h(
       "div.meta",
       h("span", entry.kind),
@@ -58,7 +87,6 @@ export function entryRow(entry, ...more) {
       age(entry.at),
       entry.topic && h("code", entry.topic),
       marks(entry),
-      more,
     ),
   );
 }
