@@ -18,7 +18,7 @@ from minutebook.workers.detector.case import Case, open_case
 from minutebook.workers.detector.judge import Pair
 from minutebook.workers.detector.local_judge import Fitted
 
-IDLE = 0.12  # the share of harmless notes on a project's rules that are questioned
+IDLE = 0.09  # the share of harmless notes on a project's rules that are questioned; on real rules it is twice that
 PRECISION = 0.96  # of conflicts; above 19 in 20, as real books have fewer contradictions than these
 NOTES = 24  # of each project, to keep the reading short
 

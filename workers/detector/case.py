@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from minutebook.model import limits
+from minutebook.model import imported, limits
 from minutebook.model.commands import Flag
 from minutebook.model.records import Entry
 from minutebook.workers.detector import local_judge
@@ -53,13 +53,22 @@ def open_case(entry: Entry, found: Sequence[Candidate], ask: bool) -> Case:
             case.note(each.entry.id, verdict)
         elif _is_suspect(each):
             suspects.append(each)
-    suspects.sort(key=lambda each: -each.pair.nearness)
-    case.suspicion, length = suspects[0].pair.nearness if suspects else 0, 0
-    for each in suspects[:_READ]:
-        if length < _READ_IN_ALL and each.pair.nearness >= min(_OF_THE_BEST * case.suspicion, _SUSPECT_ANYWAY):
-            case.doubtful[each.entry.id] = each.pair
-            length += sum(map(len, local_judge.as_read(each.pair)))
+    case.suspicion, length = max((each.pair.nearness for each in suspects), default=0), 0
+    for other, pair in _ranked(suspects)[:_READ]:
+        if length < _READ_IN_ALL and pair.nearness >= min(_OF_THE_BEST * case.suspicion, _SUSPECT_ANYWAY):
+            case.doubtful[other] = pair
+            length += sum(map(len, local_judge.as_read(pair)))
     return case
+
+
+def _ranked(suspects: list[Candidate]) -> list[tuple[str, Pair]]:
+    """Imported rules and agents' notes are ranked apart, or notes on the same work would hide a rule."""
+    ranked = []
+    for are_rules in (True, False):
+        alike = [each for each in suspects if imported.is_document(each.entry.source) is are_rules]
+        best = max((each.pair.nearness for each in alike), default=0)
+        ranked += [(each.entry.id, replace(each.pair, behind=best - each.pair.nearness)) for each in alike]
+    return sorted(ranked, key=lambda found: (found[1].behind, -found[1].nearness))
 
 
 def _is_suspect(each: Candidate) -> bool:

@@ -15,6 +15,7 @@ class Pair:
     nearness: float  # in meaning and in words, from 0 to about 1
     imported: bool = False  # both come from files, whose rules seldom clash
     wide: tuple[str, str] | None = None  # the old and the new again, with as many more sentences as a model can read
+    behind: float = 0  # by how much another entry of its sort is nearer to the new one
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from minutebook.workers.language.contrast import contrast
 
 _RULES = 3  # raise it when a change to the rules or the search gives other verdicts
 _PLAIN_WORDS = 20  # in each of two statements; on longer ones the model is not right 19 times in 20
+_FAR_BEHIND = 0.12  # more counts no more, or an entry that says the same would hide the one that both contradict
 _BETWEEN_FILES = 3.0  # the margin that two imported rules need, as a team's files seldom clash
 
 
@@ -82,6 +83,7 @@ def signals(pair: Pair, answer: float) -> dict[str, float]:
         "bias": 1,
         "answer": answer,
         "nearness": pair.nearness,
+        "behind": min(pair.behind, _FAR_BEHIND),
         "other_amount": bool(seen.clash),
         "equal_amounts": seen.has_equal_amounts,
         "rivals": seen.names_rivals,

@@ -12,8 +12,9 @@ from minutebook.workers.detector.judge import Pair
 NEW = "Exports are written by the worker"
 
 
-def entry(name, text):
-    return Entry(id=name, seq=1, at=datetime.now(UTC), agent="alice", kind="decision", text=text, status="active")
+def entry(name, text, source=None):
+    at = datetime.now(UTC)
+    return Entry(id=name, seq=1, at=at, agent="alice", kind="decision", text=text, status="active", source=source)
 
 
 def read(nearness, old="Reports are built on request", imported=False):
@@ -39,6 +40,18 @@ def test_the_nearest_are_read_first_and_the_far_ones_not_at_all(nearness, expect
 
 def test_fewer_long_pairs_are_read_so_that_the_writer_is_answered_in_time():
     assert read([0.5] * 9, old="Reports are built on request. " * 20) == [0, 1]
+
+
+def test_the_nearest_rule_is_read_however_many_notes_are_nearer():
+    old = "Reports are built on request"
+    found = [Candidate(entry(f"note {n}", old), Pair(old, NEW, 0.8 - n / 100), near=True, open=True) for n in range(9)]
+    found.append(Candidate(entry("rule", old, "AGENTS.md"), Pair(old, NEW, 0.4), near=True, open=True))
+    doubtful = open_case(entry("new", NEW), found, ask=True).doubtful
+    assert [(name, round(pair.behind, 2)) for name, pair in doubtful.items()][:3] == [
+        ("note 0", 0),
+        ("rule", 0),
+        ("note 1", 0.01),
+    ]
 
 
 def test_two_imported_rules_must_be_nearer():
