@@ -19,7 +19,7 @@ from minutebook.workers.detector.judge import Pair
 from minutebook.workers.detector.local_judge import Fitted
 
 IDLE = 0.09  # the share of harmless notes on a project's rules that are questioned; on real rules it is twice that
-PRECISION = 0.96  # of conflicts; above 19 in 20, as real books have fewer contradictions than these
+PRECISION = 0.97  # of conflicts; above 19 in 20, as real books have fewer contradictions than these
 NOTES = 24  # of each project, to keep the reading short
 
 
@@ -63,7 +63,7 @@ def fit(played: list[Played], fingerprint: str) -> Fitted:
     highest = [max((score.score(pair, answer) for pair, answer, _ in one.pairs()), default=-99) for one in harmless]
     suspicion = round(float(np.quantile(highest, 1 - IDLE)), 2)
 
-    plain = sorted(((score.score(p, a), truth) for p, a, truth in read if local_judge.is_plain(p)), reverse=True)
+    plain = sorted(((score.score(p, a), truth) for p, a, truth in read if local_judge.may_be_certain(p)), reverse=True)
     right = np.cumsum([truth for _, truth in plain]) / np.arange(1, len(plain) + 1)
     certainty = round(plain[np.flatnonzero(right >= PRECISION)[-1]][0], 2)
 

@@ -21,7 +21,7 @@ from minutebook.projections.views.terms import terms
 MEANING_SHARE = 0.55  # of relevance; words have the rest
 LEAST_LIKENESS = 0.12  # below this, meaning alone cannot make a candidate
 
-_GATE = 0.28  # the least likeness that passes; matching words add to it
+_GATE = 0.29  # the least likeness that passes; matching words add to it
 _GATE_WORDS_PART = 0.25
 _MOST_WORDS = 0.6  # with this share of the query's words, a passage needs no likeness
 _SOME_WORDS = 0.3  # this share is enough where there is no vector

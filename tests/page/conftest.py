@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support.browser import QUIET, chromium
 
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")

@@ -146,3 +146,16 @@ def test_any_two_texts_can_be_contrasted(old, new):
     assert difference(contrast)
     assert contrast.is_evident_contradiction() in (True, False)
     assert not Contrast(old, old).has_another_amount
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("The memtable flushes at 128 MiB", "A memtable is flushed on reaching 131,072 KiB", True),
+        ("The API host needs .NET 8 or later", "The API host is on .NET 9", True),
+        ("The memtable flushes at 128 MiB", "A memtable is flushed on reaching 64 MiB", False),
+        ("Bots use more tokens", "Bots use no tokens", False),
+    ],
+)
+def test_amounts_that_take_sums_to_compare(old, new, expected):
+    assert Contrast(old, new).needs_sums is expected

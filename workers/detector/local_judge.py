@@ -33,7 +33,7 @@ class Fitted(msgspec.Struct, frozen=True):
     def verdict(self, pair: Pair, answer: float) -> Verdict | None:
         score = self.score(pair, answer)
         margin = score - self.suspicion - _BETWEEN_FILES * pair.imported
-        certain = is_plain(pair) and score >= self.certainty
+        certain = may_be_certain(pair) and score >= self.certainty
         return Verdict(difference(contrast(pair.old, pair.new)), certain, margin) if margin >= 0 else None
 
 
@@ -71,7 +71,11 @@ def as_read(pair: Pair) -> tuple[str, str]:
     return new, old
 
 
-def is_plain(pair: Pair) -> bool:
+def may_be_certain(pair: Pair) -> bool:
+    return _is_plain(pair) and not contrast(pair.old, pair.new).needs_sums
+
+
+def _is_plain(pair: Pair) -> bool:
     seen = contrast(pair.old, pair.new)
     return not pair.imported and max(len(seen.old.tokens), len(seen.new.tokens)) <= _PLAIN_WORDS
 
@@ -87,7 +91,7 @@ def signals(pair: Pair, answer: float) -> dict[str, float]:
         "other_amount": bool(seen.clash),
         "equal_amounts": seen.has_equal_amounts,
         "rivals": seen.names_rivals,
-        "plain": is_plain(pair),
+        "plain": _is_plain(pair),
         "foreign": not _is_english(pair),
     }
 

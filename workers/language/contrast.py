@@ -12,9 +12,9 @@ from minutebook.workers.language.quantities import Quantity
 from minutebook.workers.language.sentences import Sentence, sentence
 
 _CHOOSING = frozenset("use uses used using chose picked is are".split())  # noqa: SIM905
-_NOT_EXCLUSIVE = frozenset(
-    """supports support supported also too another least more than above below under over before can against newer later
-    from between was were had took""".split()  # noqa: SIM905
+_BOUNDS = frozenset(("least", "more", "above", "below", "under", "over", "newer", "later"))
+_NOT_EXCLUSIVE = _BOUNDS | frozenset(
+    "supports support supported also too another than before can against from between was were had took".split()  # noqa: SIM905
 )
 _ACTORS = ("name:agent", "name:worker", "name:team", "name:user")
 _OWNING = frozenset("owns owner owned responsible assigned maintains maintainer approves holds leads".split())  # noqa: SIM905
@@ -91,6 +91,11 @@ class Contrast:
     @property
     def has_equal_amounts(self) -> bool:
         return any(a.equals(b) for a in self.old.quantities for b in self.new.quantities if _comparable(a, b))
+
+    @property
+    def needs_sums(self) -> bool:
+        """Whether one amount is another in other units, or may lie within the other's bound."""
+        return bool(_BOUNDS & {*self.old.folded, *self.new.folded}) if self.clash else self.has_equal_amounts
 
     @property
     def has_another_amount(self) -> bool:

@@ -12,8 +12,8 @@ from minutebook.workers.language.contrast import Contrast
 from minutebook.workers.language.sentences import Sentence, sentence
 from minutebook.workers.language.vocabulary import FILLERS, POLE, SYNONYM, plain, stem
 
-LIKE_A_SIGHTING = 0.62
-_LIKE_A_PARAPHRASE = 0.87
+LIKE_A_SIGHTING = 0.64
+_LIKE_A_PARAPHRASE = 0.89
 _SHARED_WORDS = 0.6  # share of their words that two reports must have in common, unless a model finds them alike
 _NEARLY_IDENTICAL = 0.7  # share of aligned words, from which any differing word is taken to be deliberate
 _OWN_WORDS = 2  # the most words that either paraphrase may have and the other lack
@@ -22,6 +22,7 @@ _MOST_WORDS = 60  # in longer texts, any change of word order counts as a change
 _NEGATIONS = frozenset(("not", "no", "never", "nor", "without", "non"))
 _POINTERS = frozenset(("from", "to", "into", "than", "before", "after"))
 _IDENTIFIER = re.compile(r"`[^`]+`|\w+(?:[-_/.:]\w+)*[_/.:]\w+|\w+-(?:bot|agent)\b|\bagent-\w+|(?<!\w)-+\w+|[<>=!]=?")
+_DENYING_AFFIX = re.compile(r"^(?:un|non|dis|in|im|de)|less?$")  # of a stem
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
@@ -57,6 +58,8 @@ def is_paraphrase(one: str, other: str, likeness: float | None) -> bool:
     own = set(a.words) - set(b.words), set(b.words) - set(a.words)
     if any(own):
         if likeness is None or likeness < _LIKE_A_PARAPHRASE or max(map(len, own)) > _OWN_WORDS:
+            return False
+        if any({_DENYING_AFFIX.sub("", word) for word in these} & those for these, those in (own, own[::-1])):
             return False
         if SequenceMatcher(None, a.sentence.frame, b.sentence.frame, autojunk=False).ratio() >= _NEARLY_IDENTICAL:
             return False

@@ -266,6 +266,8 @@ def test_words_alone_find_another_order_unit_or_synonym(one, other):
         ("Billing calls the ledger", "Billing is called by the ledger"),
         ("Copy data from the cache to the disk", "Copy data to the cache from the disk"),
         ("Lint before committing", "Lint after committing"),
+        ("Members sign in with a password", "Member sign-in is passwordless"),
+        ("Webhook bodies come signed", "The body of a webhook is unsigned"),
         ("Keep x < 5", "Keep x > 5"),
         ("缓存保存在本地", "缓存不保存在本地"),
     ],
