@@ -100,11 +100,9 @@ def _listen(host: str, port: int) -> socket.socket:
 def _listen_as_before(host: str, home: Home) -> socket.socket:
     """The local node keeps its port while that is free, so that open pages and copied links go on working."""
     try:
-        listener = _listen(host, home.port())
+        return _listen(host, home.port())
     except Unavailable:
-        listener = _listen(host, 0)
-    home.keep_port(listener.getsockname()[1])
-    return listener
+        return _listen(host, 0)
 
 
 def _url(listener: socket.socket) -> str:
@@ -160,6 +158,8 @@ async def _run(
                 timeout_graceful_shutdown=_GRACE,
             )
         )
+        if idle is not None:
+            home.keep_port(listener.getsockname()[1])
         home.announce(address)
         async with node.running():
             logger.info("node %s (pid %d) serves %s on %s", cluster.node, address.pid, log_name, address.url)

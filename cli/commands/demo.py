@@ -260,4 +260,7 @@ def _play_without_topics(sandbox: _Sandbox) -> None:
         return
     elsewhere = "--book", f"{sandbox.book}-b"
     display.receipt("Recorded", sandbox.run("alice", Receipt, "decide", REPOSITORY_LAYER, *elsewhere))
-    display.receipt("Recorded", sandbox.run("bob", Receipt, "decide", RAW_SQL, "--wait", "20", *elsewhere))
+    second = sandbox.run("bob", Receipt, "decide", RAW_SQL, "--wait", "20", *elsewhere)
+    display.receipt("Recorded", second)
+    for suspicion in second.suspicions:
+        display.conflict_heading(sandbox.run("bob", Receipt, "confirm", suspicion.id, *elsewhere).conflicts[0])

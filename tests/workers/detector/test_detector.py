@@ -16,7 +16,7 @@ from support.recall import BROKEN, NOTES, PATIENCE, RULE
 pytestmark = pytest.mark.slow
 
 LAYER = "All database access goes through the repository layer"
-RAW_SQL = "Handlers query Postgres with raw SQL"
+DIRECT = "Handlers skip the repository layer and query the database directly"
 SHORT, LONG = "The upload timeout is 30 s", "The upload timeout is 60 s"
 EXPIRY = (
     "Cache entries expire after 15 minutes by default (`ttl_seconds=900`, set with `SET ... EX`), overridable per "
@@ -46,8 +46,8 @@ def sides(conflicts):
 def test_a_contradiction_with_no_topic_reaches_the_writer_and_the_other_author(alice, bob):
     first = decide(alice, LAYER)
     alice.remember_many({"text": note} for note in NOTES[1:])
-    second = decide(bob, RAW_SQL)
-    assert sides(second.conflicts) == [[LAYER, RAW_SQL]]
+    second = decide(bob, DIRECT)
+    assert sides(second.conflicts) == [[LAYER, DIRECT]]
     assert second.conflicts[0].detector.startswith("nli-")
     assert bob.get(second.id, as_of=second.seq).status == "contested"
     assert [notice.entry for notice in alice.inbox()] == [first.id]
@@ -164,9 +164,9 @@ def test_a_node_that_has_only_just_started_catches_what_is_plain_or_says_that_it
     run_here("stop")
     assert "Conflict c" in run_here("decide", "The main database is MySQL", "--agent", "bob", "--wait", "4").stdout
     run_here("stop")
-    assert "is pending" in run_here("decide", RAW_SQL, "--agent", "bob", "--wait", "0.01").stderr
+    assert "is pending" in run_here("decide", DIRECT, "--agent", "bob", "--wait", "0.01").stderr
     assert "is pending" not in run_here("sync").stderr
-    assert RAW_SQL in run_here("conflicts").stdout
+    assert DIRECT in run_here("conflicts").stdout
 
 
 def test_check_asks_without_writing(alice, bob):
@@ -227,11 +227,11 @@ def test_a_bulk_load_neither_swamps_the_queue_nor_holds_up_a_writer(alice, bob):
     filler = [{"text": f"Service {number} keeps its logs for {number % 30 + 1} days"} for number in range(750)]
     filler += [{"text": f"Widget {number} is painted blue"} for number in range(750)]
     alice.remember_many([*filler[:700], {"text": LONG}, *filler[700:]])
-    assert sides(decide(bob, RAW_SQL).conflicts) == [[LAYER, RAW_SQL]]
+    assert sides(decide(bob, DIRECT).conflicts) == [[LAYER, DIRECT]]
     assert (alice.status().checking, bool(alice.status().progress)) == ("behind", True)
     assert any("is behind" in note for note in alice.recall("uploads").notes)
     alice.sync()
-    assert sorted(sides(alice.conflicts())) == [[LAYER, RAW_SQL], [SHORT, LONG]]
+    assert sorted(sides(alice.conflicts())) == [[LAYER, DIRECT], [SHORT, LONG]]
     assert (alice.status().checking, alice.status().unchecked, alice.recall("uploads").notes) == ("done", 0, [])
     assert all(entry.checked for entry in alice.entries())
 
@@ -266,6 +266,7 @@ def test_without_its_model_writes_go_on_unchecked(home):
 
 def test_the_demo_catches_the_contradiction_without_a_topic(detecting_node):  # which has downloaded the models
     shown = run("demo", env={"MINUTEBOOK_MODELS": "on"}).stdout.partition("have none.")[2]
+    assert "minutebook confirm s" in shown
     assert "Conflict c" in shown
     assert "Left out" not in shown
 

@@ -6,7 +6,7 @@ import { mayMoveTheQueue } from "../shared/pulse.js";
 import { askForReason, writesFor } from "./bulk.js";
 import { Checklist } from "./checklist.js";
 import { emptyState, keyButton } from "./controls.js";
-import { markedText } from "./diff-text.js";
+import { markedText } from "../shared/diff-text.js";
 import { Head } from "./head.js";
 
 const AT_ONCE = 200; // entries in one command

@@ -1,7 +1,7 @@
 // The sides of a conflict, next to each other.
 
 import { OPPONENTS_LISTED } from "../constants.js";
-import { markedText } from "./diff-text.js";
+import { markedText } from "../shared/diff-text.js";
 import { h } from "../shared/dom.js";
 import { joined } from "../shared/layout.js";
 import { age, agentLink, badge, dateOrMoment, entryLink, marks, words } from "../shared/parts.js";

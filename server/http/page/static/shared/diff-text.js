@@ -1,8 +1,8 @@
 // A text with its differing words marked. Long stretches that agree are folded, so that the differences show.
 
 import { differences } from "./diff.js";
-import { h } from "../shared/dom.js";
-import { count, words } from "../shared/parts.js";
+import { h } from "./dom.js";
+import { count, words } from "./parts.js";
 
 const CONTEXT = 110; // characters that stay on each side of a fold
 const FOLD_FROM = 480;
