@@ -27,7 +27,7 @@ def find(lens: Lens, finder: Finder, query: Find) -> Matches:
         for place, (entry_id, passage) in enumerate(ranked[query.after :], query.after + 1):
             (entry,) = entries.load(lens, [entry_id])
             excerpt = part_of(markdown.plain(entry.text[passage]), _EXCERPT, finder.question.terms)
-            yield place, entries.size(entry), Match(entry=entry, excerpt=excerpt)
+            yield place, entries.size(entry), Match(entry=entry, excerpt=excerpt + "…" * (len(excerpt) == _EXCERPT))
 
     page = lens.page(found(), query.limit)
     following = page.next if page.next != len(ranked) else None

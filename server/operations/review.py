@@ -34,7 +34,7 @@ _SEARCHED, _JUDGED = 20, 4  # sentences of one text, at most. The judge takes up
 _NEAREST = 8  # entries that are compared with a sentence by their words
 _SHOWN = 3  # clashes, and sentences to record
 _QUOTED = 300  # characters
-# The margins that a suspicion needs. At the detector's own threshold, a harmless sentence in four would cost a turn.
+# The margins that a suspicion needs. At the detector's own threshold, a harmless sentence in seven would cost a turn.
 _MARGIN_FOR_A_CHOICE, _MARGIN_FOR_A_DEED = 1.5, 2.5
 _LASTING_KINDS = (*RULE_KINDS, "fact")
 _PATH = re.compile(r"(?<![\w./-])[\w.-]+(?:/[\w.-]+)*/[\w-]+\.\w+")

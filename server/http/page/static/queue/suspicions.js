@@ -31,7 +31,7 @@ export class Suspicions {
       mayAnswer: () => context.may("writer"),
       row: (suspicion) => this.#row(suspicion),
       buttons: (chosen) => chosen > 0 && [CLASH, BOTH_HOLD].map(button),
-      hint: "The detector doubts that these can both hold. Both stay active until somebody says that they clash.",
+      hint: "Can both hold? They stay active until somebody says that they clash",
     });
     const title = h("h2", "Suspicions ", this.#total);
     this.element = h("section.suspicions", { "aria-label": "Suspicions", hidden: true }, title, this.list.element);
