@@ -72,8 +72,10 @@ def test_undo_outlasts_back_a_reload_and_a_failure_of_the_network(visit, dispute
     rule(page, "1", "Measured")
     expect(page.get_by_text("No open conflicts")).to_be_visible()
     open_tab(page, "Health")
-    page.go_back()
-    page.reload()
+    expect(page.get_by_role("heading", name="Health")).to_be_visible()
+    for step in (page.go_back, page.reload):
+        step()
+        expect(page.get_by_role("button", name="Undo", exact=True).first).to_be_visible()
     page.clock.install()
     page.route("**/reopen", lambda route: (page.clock.set_system_time("2099-01-01"), route.abort()), times=1)
     press(page, "Undo")
