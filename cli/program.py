@@ -12,38 +12,50 @@ from minutebook import __version__
 from minutebook.cli.output import BAD_INPUT, FAILED, safe
 from minutebook.model.errors import Error, Invalid
 
-# Section of the help -> module -> its commands. A module loads only when one of them runs.
+# The headings of the help, with their commands. The first has the ten that a new user needs.
 SECTIONS = {
-    "Write": {"write": "decide remember relate remember-many supersede contradict endorse retract pin unpin"},
-    "Read": {"recall": "recall brief graph", "read": "get entries history watch", "check": "check"},
-    "Keep up": {"notices": "inbox ack knew why acts checkpoint resume"},
-    "Settle": {
-        "conflicts": "conflicts conflict resolve concede reopen comment",
-        "suspicions": "suspicions confirm clear recheck",
-        "review": "review",
-        "ui": "ui",
-    },
-    "Look after": {
-        "curate": "curate health merges share unarchive",
-        "stale": "stale branch",
-        "audit": "audit",
-        "erase": "erase",
-        "configure": "configure",
-    },
-    "Move": {"import_files": "import", "export": "export"},
-    "Connect": {"init": "init", "install": "install uninstall doctor", "mcp": "mcp", "hook": "hook"},
-    "Run": {
-        "demo": "demo",
-        "node": "serve status stop books",
-        "tokens": "token",
-        "views": "sync rebuild verify",
-        "backup": "backup restore",
-        "eval": "eval",
-    },
+    "Start here": "demo init install decide recall supersede conflicts review ui doctor",
+    "Write entries": "remember remember-many relate contradict endorse retract pin unpin share",
+    "Read entries": "get entries brief graph history watch check",
+    "Settle conflicts": "conflict resolve concede comment reopen suspicions confirm clear recheck",
+    "Follow the agents' work": "inbox ack why knew acts checkpoint resume",
+    "Import and export": "import export",
+    "Keep the book up to date": "stale branch curate merges unarchive health configure eval",
+    "Control access and erase data": "token audit erase",
+    "Connect clients": "mcp hook uninstall",
+    "Run a node": "serve status stop books sync backup restore verify rebuild",
 }
-_MODULES = {
-    name: module for section in SECTIONS.values() for module, names in section.items() for name in names.split()
+
+# Module -> its commands. A module loads only when one of them runs.
+_COMMANDS = {
+    "audit": "audit",
+    "backup": "backup restore",
+    "check": "check",
+    "configure": "configure",
+    "conflicts": "conflicts conflict resolve concede reopen comment",
+    "curate": "curate health merges share unarchive",
+    "demo": "demo",
+    "erase": "erase",
+    "eval": "eval",
+    "export": "export",
+    "hook": "hook",
+    "import_files": "import",
+    "init": "init",
+    "install": "install uninstall doctor",
+    "mcp": "mcp",
+    "node": "serve status stop books",
+    "notices": "inbox ack knew why acts checkpoint resume",
+    "read": "get entries history watch",
+    "recall": "recall brief graph",
+    "review": "review",
+    "stale": "stale branch",
+    "suspicions": "suspicions confirm clear recheck",
+    "tokens": "token",
+    "ui": "ui",
+    "views": "sync rebuild verify",
+    "write": "decide remember relate remember-many supersede contradict endorse retract pin unpin",
 }
+_MODULES = {name: module for module, names in _COMMANDS.items() for name in names.split()}
 
 
 class Program(click.Group):
@@ -58,26 +70,25 @@ class Program(click.Group):
         command: click.Command = getattr(import_module(f"minutebook.cli.commands.{_MODULES[name]}"), attribute)
         return command
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, modules in SECTIONS.items():
-            commands = {name: self.get_command(ctx, name) for name in " ".join(modules.values()).split()}
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Click would put the options before the commands."""
+        for title, names in SECTIONS.items():
+            commands = {name: self.get_command(ctx, name) for name in names.split()}
             with formatter.section(title):
-                formatter.write_dl([(f"{name:14}", c.get_short_help_str(70)) for name, c in commands.items() if c])
+                formatter.write_dl([(f"{name:14}", c.get_short_help_str(100)) for name, c in commands.items() if c])
+        click.Command.format_options(self, ctx, formatter)
 
 
-@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=Program,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""`minutebook COMMAND --help` shows a command's options and an example.
+
+    Exit status: 0 done, 1 failed, 2 bad usage or input, 3 found something.""",
+)
 @click.version_option(__version__, prog_name="minutebook")
 def program() -> None:
-    """Shared memory for teams of AI agents, where a conflict stays on record until someone settles it.
-
-    \b
-    Try:
-      minutebook demo
-      minutebook decide "All database access goes through the repository layer" --topic db.access
-      minutebook recall "database access"
-
-    Exit status: 0 done, 1 failed, 2 bad usage or input, 3 found something.
-    """
+    """Shared memory for teams of AI agents. Each project's memory is a book."""
     if os.environ.get("NO_COLOR"):
         click.get_current_context().color = False
 

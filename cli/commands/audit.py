@@ -47,7 +47,7 @@ class _Passage(msgspec.Struct, frozen=True):
 @click.option("--secrets-only", is_flag=True, help="Leave personal data out.")
 @click.option("--erase", is_flag=True, help="Erase whatever holds a finding, without asking.")
 def audit(book: Book, output: Output, secrets_only: bool, erase: bool) -> None:
-    """Find secrets and personal data in the book, and offer to erase them.
+    """Find secrets and personal data, and offer to erase them.
 
     Reads the shared entries and your own private ones, in any status, with all reasons and comments. Shows kinds and
     places, never values. Exits with 3 if it found any, erased or not.

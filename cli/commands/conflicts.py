@@ -68,7 +68,7 @@ def conflict(book: Book, output: Output, **arguments: Any) -> None:
 @options.why
 @options.key
 def resolve(book: Book, output: Output, conflict_id: str, narrow: list[tuple[str, str]], **arguments: Any) -> None:
-    """Settle a conflict: keep a side, merge or narrow them, or dismiss it.
+    """Settle a conflict: keep, merge, narrow or dismiss.
 
     \b
     minutebook resolve c14bdm --keep e12kqx --why "Handlers must stay testable"
@@ -123,7 +123,7 @@ def _preview(ruling: Callable[..., Receipt], arguments: dict[str, Any]) -> Recei
 @options.why
 @options.key
 def reopen(book: Book, output: Output, **arguments: Any) -> None:
-    """Undo one ruling on a conflict, or the clearing of a suspicion.
+    """Undo a ruling on a conflict, or the clearing of a suspicion.
 
     \b
     minutebook reopen c14bdm --why "Kept the wrong side"

@@ -43,7 +43,7 @@ _HANDLER = {"file_path": "handlers.py", "content": 'rows = db.execute("SELECT * 
 @click.option("--ui", is_flag=True, help="Open the review page on a made-up week of a team's work, until Ctrl-C.")
 @no_open_option
 def demo(nats: str | None, ui: bool, no_open: bool) -> None:
-    """See the whole story, in a temporary home.
+    """Watch agents disagree and an edit be stopped, in a sandbox.
 
     \b
     minutebook demo

@@ -31,7 +31,7 @@ _RETRY = 5.0  # seconds between a watch's attempts to reach the node
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 @click.option("--watch", is_flag=True, help="Import again whenever the files change.")
 def import_(book: Book, output: Output, paths: tuple[Path, ...], dry_run: bool, watch: bool) -> None:
-    """Take in decision records, instruction files, data or a whole book.
+    """Import decision records, instruction files, data or a book.
 
     Run again, it writes only what has changed: an edited rule supersedes its entry, and a removed one is retracted.
 

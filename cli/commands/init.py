@@ -29,7 +29,7 @@ _CHECKING = "Looking for contradictions"
 @click.option("-y", "--yes", is_flag=True, help="Set up each client found that keeps its settings in the project.")
 @click.option("--client", "chosen", type=click.Choice(NAMES), multiple=True, help="Set up just this one. Repeatable.")
 def init(book: Book, output: Output, yes: bool, chosen: tuple[str, ...]) -> None:
-    """Set a repository up: models, clients, and an import.
+    """Set up this repository: connect clients, import its rules.
 
     It ends on what was taken, and what is worth a look. Running it again is safe. Without a terminal it
     asks nothing, and changes a client's settings only with --yes or --client.

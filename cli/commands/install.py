@@ -27,7 +27,7 @@ _client_options = options.together(
 @click.command()
 @_client_options
 def install(client: str, user: bool, dry_run: bool, book: str | None, agent: str | None, as_json: bool) -> None:
-    """Add Minutebook to a client's settings.
+    """Connect a client, such as Claude Code or Cursor.
 
     All else in them is kept, and running it again is safe.
 

@@ -31,7 +31,7 @@ rerank_option = click.option("--rerank", is_flag=True, help="Reorder the best wi
 @click.option("--archived", is_flag=True, help="Search archived entries too.")
 @options.as_of
 def recall(book: Book, output: Output, **arguments: Any) -> None:
-    """Find the live entries that bear on a query.
+    """Search what the team has recorded.
 
     \b
     minutebook recall "how do we access the database?" --path src/orders/api.py

@@ -17,7 +17,7 @@ _BACK = "x"
 
 @book_command
 def review(book: Book, output: Output) -> None:
-    """Walk through the open conflicts and settle them, and then through the suspicions.
+    """Settle the open conflicts and suspicions, one by one.
 
     For a conflict, type the number of the side to keep, or m to merge, n to narrow, d to dismiss or c to comment.
     You see what a ruling would do before it is made. For a suspicion, type y if both entries can hold, or n if they

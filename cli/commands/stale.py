@@ -55,7 +55,7 @@ def stale(book: Book, output: Output, dry_run: bool, check: bool, against: str |
 @options.json_option
 @click.pass_context
 def branch(context: click.Context, book: str | None, agent: str | None, role: str | None, as_json: bool) -> None:
-    """List the branches that have unmerged entries; land or abandon one.
+    """List branches with unmerged entries; land or abandon one.
 
     \b
     minutebook branch

@@ -34,7 +34,7 @@ def suspicions(book: Book, output: Output, status: str, **arguments: Any) -> Non
 @options.why
 @options.key
 def confirm(book: Book, output: Output, **arguments: Any) -> None:
-    """Answer that a suspicion's entries clash, which opens a conflict.
+    """Answer that a suspicion's entries clash; opens a conflict.
 
     \b
     minutebook confirm s15rtk --why "Both set how a charge is retried"
@@ -57,7 +57,7 @@ def clear(book: Book, output: Output, **arguments: Any) -> None:
 
 @book_command
 def recheck(book: Book, output: Output) -> None:
-    """Judge the book again with the present judge.
+    """Check every entry for contradictions again.
 
     It also withdraws the detector's open conflicts that nobody has ruled or commented on, and that it no longer
     supports. Cleared and dismissed pairs stay as they are.

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -237,6 +238,20 @@ def test_every_command_is_listed_and_has_an_example(cli):
     for name in program.list_commands(None):
         assert f"\n  {name} " in overview
         assert f"minutebook {name}" in cli(name, "--help").partition("\n")[2]
+
+
+def test_the_help_opens_with_ten_commands_and_gives_every_other_one_line_under_a_heading(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    overview = cli("--help")
+    sections = re.findall(r"(?m)^(\S.*):\n((?:  .*\n)+)", overview)
+    listed = {title: [line.split()[0] for line in lines.splitlines()] for title, lines in sections}
+    del listed["Options"]
+
+    first = ["demo", "init", "install", "decide", "recall", "supersede", "conflicts", "review", "ui", "doctor"]
+    assert next(iter(listed.items())) == ("Start here", first)
+    assert overview[: overview.index("\n  doctor ")].count("\n") < 15
+    assert sorted(name for names in listed.values() for name in names) == sorted(program.list_commands(None))
+    assert max(map(len, listed.values())) == len(first)
 
 
 @pytest.mark.slow

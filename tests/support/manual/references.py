@@ -50,7 +50,7 @@ def options(command):
 def command_line():
     every = dict(commands())
     shared = [option_row(option) for option in options(every["get"]) if option.opts[0] in SHARED_OPTIONS]
-    sections = {title: " ".join(modules.values()).split() for title, modules in SECTIONS.items()}
+    sections = {title: names.split() for title, names in SECTIONS.items()}
     index = [[title, ", ".join(f"[{name}](#{name})" for name in names)] for title, names in sections.items()]
     parts = [
         "What `minutebook COMMAND --help` says. [The guide](cli.md) covers what the commands have in common.",
