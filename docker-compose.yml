@@ -1,4 +1,4 @@
-# Three NATS servers, two nodes and a projection service. See docs/running.md.
+# Three NATS servers, two nodes and a projection service. See docs/operating.md.
 name: minutebook
 
 # No port of NATS is published: whoever can log in to it can read every book.

@@ -1,4 +1,4 @@
-"""Speed, as ratios to baselines taken in the same run. docs/benchmarks.md has the method."""
+"""Speed, as ratios to baselines taken in the same run. benchmarks/README.md has the method."""
 
 import argparse
 from importlib import import_module

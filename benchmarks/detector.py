@@ -1,6 +1,6 @@
 """The pool test: how many contradictions the detector finds, how often it cries wolf, and what a write costs.
 
-Every `a` is stored. Then another agent writes each `b`, and retracts it. docs/benchmarks.md has the method.
+Every `a` is stored. Then another agent writes each `b`, and retracts it. benchmarks/README.md has the method.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """How often an imported entry gets the right kind; and with --fit, the regression that chooses it.
 
 The labelled entries are other people's text, so data/kinds/ has only a digest of each. Give a folder that holds a
-checkout of each repository, at the commit named there, as OWNER+NAME. docs/import-formats.md has the method.
+checkout of each repository, at the commit named there, as OWNER+NAME. benchmarks/README.md has the method.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""How many of the model-labelled pairs the curator would take for one statement. docs/curation.md has the figures."""
+"""How many of the model-labelled pairs the curator would take for one statement. benchmarks/README.md has figures."""
 
 import argparse
 from collections import Counter

@@ -1,6 +1,6 @@
 """The detector on text as teams write it: rule files, long decisions on one feature, and a burst of writes.
 
-docs/benchmarks.md has the method. Nothing that is measured here may be fitted to, except the filler of the burst.
+benchmarks/README.md has the method. Nothing that is measured here may be fitted to, except the filler of the burst.
 """
 
 import argparse

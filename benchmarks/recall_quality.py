@@ -1,4 +1,4 @@
-"""How often recall finds the right entries, and how often it keeps quiet. docs/benchmarks.md has the method."""
+"""How often recall finds the right entries, and how often it keeps quiet. benchmarks/README.md has the method."""
 
 import argparse
 import json

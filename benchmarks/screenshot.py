@@ -14,7 +14,7 @@ def main(file: str = "docs/queue.png", view: str = "queue", theme: str = "light"
     command = [sys.executable, "-m", "minutebook.cli", "demo", "--ui", "--no-open"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo, sync_playwright() as playwright:
         try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium-headless-shell"))
             size = {"width": int(width), "height": 860}
             page = browser.new_page(viewport=size, color_scheme=theme, device_scale_factor=1.5)
             page.goto(demo.stdout.readline().strip())

@@ -1,4 +1,4 @@
-"""A simulated year of twenty agents, in a curated book and in one left alone. docs/curation.md has the method."""
+"""A simulated year of twenty agents, in a curated book and in one left alone. benchmarks/README.md has the method."""
 
 import argparse
 import tempfile

@@ -1,4 +1,4 @@
-# Example Prometheus rules. They assume that the nodes are scraped as the job "minutebook"; see docs/deploying.md.
+# Example Prometheus rules. They assume that the nodes are scraped as the job "minutebook"; see docs/operating.md.
 groups:
   - name: minutebook
     rules:

@@ -1,7 +1,8 @@
 """How often an agent is asked in vain to record a rule or a choice, and how often one is missed.
 
 Each model-labelled text goes to a real node, in a context of its own on an empty book. With --holds, the notes of
-some projects go as reports to books that have those projects' rules, with models on. docs/capture.md has the figures.
+some projects go as reports to books that have those projects' rules, with models on.
+benchmarks/README.md has the figures.
 """
 
 import argparse

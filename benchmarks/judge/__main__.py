@@ -1,4 +1,4 @@
-"""Makes inference/adapters and workers/detector/fitted.json again. docs/detector.md has the method.
+"""Makes inference/adapters and workers/detector/fitted.json again. benchmarks/README.md has the method.
 
 It takes about an hour on two cores. Its progress is kept in build/judge, so a run that is stopped resumes.
 """

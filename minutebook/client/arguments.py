@@ -22,7 +22,7 @@ _CLEARED_BY_NONE = ("valid_from", "valid_until")
 
 
 class Details(TypedDict, total=False):
-    """What any write of an entry can say beside its text; docs/python.md explains each."""
+    """What any write of an entry can say beside its text; docs/reference/python.md explains each."""
 
     why: str | None
     value: str | float | None

@@ -1,4 +1,4 @@
-"""The stored format of a book; docs/format.md describes it.
+"""The stored format of a book; docs/reference/log-format.md describes it.
 
 Events state outcomes, so replaying them needs no rules. They cite each other by id, and all that a user typed
 sits in `words`, so that erasing it changes nothing else. Unknown fields are refused like unknown types: a node

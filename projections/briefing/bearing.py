@@ -1,4 +1,4 @@
-"""How much entries bear on an agent's task and files. docs/recall.md explains the signals.
+"""How much entries bear on an agent's task and files. docs/recall.md gives an outline.
 
 Relevance is on a fixed scale, where 1 is enough to be sent. The weights were chosen on the tuning tasks of
 benchmarks/right_entries.

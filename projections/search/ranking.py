@@ -1,4 +1,4 @@
-"""Scoring candidates, and the gate that keeps out those that do not fit. docs/recall.md explains each signal.
+"""Scoring candidates, and the gate that keeps out those that do not fit. docs/recall.md gives an outline.
 
 Scores are on a fixed scale, never relative to the best in a book: the best of a book can still be irrelevant.
 """

@@ -1,4 +1,4 @@
-"""The Node client, packed and installed as its users get it. Its own tests are in clients/node/test."""
+"""The TypeScript client, packed and installed as its users get it. Its own tests are in clients/node/test."""
 
 import json
 import os
@@ -17,11 +17,11 @@ from support.nodes import PROGRAM
 
 ROOT = Path(__file__).parents[2]
 CLIENT = ROOT / "clients" / "node"
-MANUAL = (ROOT / "docs" / "node.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/reference/typescript.md").read_text(encoding="utf-8")
 
 
 def run(program, *arguments, cwd=None, **environment):
-    assert shutil.which(program), f"the tests of the Node client need {program}"
+    assert shutil.which(program), f"the tests of the TypeScript client need {program}"
     environment["PATH"] = os.pathsep.join([str(Path(PROGRAM).parent), os.environ["PATH"]])
     command = [program, *arguments]
     done = subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, check=False)

@@ -1,1 +1,4 @@
-"""Fault tests: clients record a history while a nemesis breaks things, and a checker judges. See docs/faults.md."""
+"""Fault tests: clients record a history while a nemesis breaks things, and a checker judges.
+
+benchmarks/README.md has the method, and the faults that are left out.
+"""

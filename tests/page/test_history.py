@@ -25,7 +25,7 @@ def test_the_timeline_is_live_and_has_words_for_every_event(visit, alice, bob):
     page.get_by_label("Agent").fill("alice")
     expect(events).to_have_count(1)
 
-    documented = (Path(__file__).parents[2] / "docs" / "format.md").read_text()
+    documented = (Path(__file__).parents[2] / "docs/reference/log-format.md").read_text()
     types = re.findall(r"`(\w+\.\w+)`", " ".join(re.findall(r"(?m)^\| (.*?) \|", documented)))
     said = page.evaluate(
         """async (types) => {

@@ -6,8 +6,9 @@ from typing import get_args
 import pytest
 
 import minutebook
+from minutebook.config import settings
 from minutebook.model import events, routes
-from support.manual import PAGES, ROOT, read
+from support.manual import MANUAL, PAGES, REFERENCE, ROOT, read
 from support.manual.blocks import code_spans
 
 
@@ -21,12 +22,12 @@ def test_the_format_page_names_every_event_type_and_field():
     types = get_args(events.AnyEvent)
     tags = [event.__struct_config__.tag for event in types]
     fields = [field for struct in (*types, events.Change, events.Words) for field in struct.__struct_fields__]
-    assert missing([*tags, *fields], "docs/format.md") == []
+    assert missing([*tags, *fields], "docs/reference/log-format.md") == []
 
 
 def test_the_python_page_names_every_public_name_and_call():
     calls = [name for name in vars(minutebook.Book) if not name.startswith("_")]
-    assert missing([*minutebook.__all__, *calls], "docs/python.md") == []
+    assert missing([*minutebook.__all__, *calls], "docs/reference/python.md") == []
 
 
 @pytest.mark.slow
@@ -36,8 +37,20 @@ def test_the_routes_that_the_pages_name_exist():
     assert named - served == set()
 
 
-def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read("README.md")] == []
+def test_the_settings_page_names_every_setting():
+    assert missing([f"MINUTEBOOK_{key.upper()}" for key in settings._USER_KEYS], "docs/reference/settings.md") == []
+
+
+def test_the_manual_has_at_most_16_pages_and_20000_words():
+    assert len(MANUAL) <= 16
+    assert sum(len(read(page).split()) for page in MANUAL) <= 20_000  # as `wc -w` counts
+    assert {page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/**/*.md")} == {*MANUAL, *REFERENCE}
+
+
+def test_every_page_is_listed():
+    index = "docs/reference/README.md"
+    assert [page for page in (*MANUAL, index) if f"({page})" not in read("README.md")] == []
+    assert [page for page in REFERENCE if f"({page.rpartition('/')[2]})" not in read(index)] == [index]
 
 
 def anchors(page):
@@ -46,11 +59,11 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [ROOT / "CONTRIBUTING.md", *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", ["CHANGELOG.md", "CONTRIBUTING.md", *PAGES])
 def test_links_lead_to_files_and_headings(page):
     def leads_somewhere(link):
         name, _, anchor = link.partition("#")
-        target = page.parent / name if name else page
+        target = (ROOT / page).parent / name if name else ROOT / page
         return target.exists() and (not anchor or anchor in anchors(target))
 
     links = set(re.findall(r"\]\((?!\w+:)([^)]+)\)", read(page)))

@@ -31,14 +31,15 @@ from support.manual import PAGES, ROOT, read
 from support.manual.blocks import Block, blocks_of, code_spans, commands_in
 from support.manual.scenes import SCENES
 from support.manual.stage import Stage
-from support.nodes import stand_in
+from support.nodes import run, stand_in
 
+COMMANDS, WEBHOOK = "docs/reference/commands.md", "docs/reference/webhook.md"
 PAGES_NOT_RUN = {
-    "benchmarks.md": "each takes minutes",
-    "cli-reference.md": "examples from the help, on ids that exist nowhere",
+    "benchmarks/README.md": "each takes minutes",
+    COMMANDS: "examples from the help, on ids that exist nowhere",
 }
 RUNNABLE = ("python", "sh")
-BLOCKS = {page.name: blocks_of(read(page)) for page in PAGES}
+BLOCKS = {page: blocks_of(read(page)) for page in PAGES}
 TO_RUN = {
     name: found
     for name, blocks in BLOCKS.items()
@@ -62,8 +63,8 @@ def said_to_print(block):
 def test_the_examples_run_and_print_what_they_say(page, request, tmp_path, plain_node, book_name):
     stage = Stage(tmp_path, plain_node, book_name)
     with ExitStack() as held:
-        if page in SCENES:
-            SCENES[page](stage, request, held)
+        for scene in SCENES.get(page, ()):
+            scene(stage, request, held)
         for block in BLOCKS[page]:
             if block.file:
                 stage.write(block.file, block.code)
@@ -82,13 +83,24 @@ def test_an_example_that_goes_wrong_fails(code, tmp_path):
         Stage(tmp_path, None, "shop").play("sh", [Block(1, "sh", code)])
 
 
+@pytest.mark.slow
+def test_the_readme_opens_with_what_the_demo_prints(home):
+    """The README may wrap a line, and puts … where it leaves something out."""
+    excerpt = BLOCKS["README.md"][0]
+    pieces = [" ".join(comparable(piece)) for piece in excerpt.code.split("…")]
+    printed = " ".join(comparable(run("demo", env={"MINUTEBOOK_MODELS": "off"}, check=True).stdout))
+
+    assert "Denied, before the file changes" in excerpt.code
+    assert re.search(".*".join(map(re.escape, pieces)), printed), printed
+
+
 def test_every_scene_has_a_page_that_runs():
     assert SCENES.keys() - TO_RUN.keys() == set()
 
 
 @pytest.mark.slow
 def test_the_webhook_page_shows_a_real_post_and_can_verify_it(book):
-    shown, verifying = (next(b.code for b in BLOCKS["webhook.md"] if b.language == each) for each in ("json", "python"))
+    shown, verifying = (next(b.code for b in BLOCKS[WEBHOOK] if b.language == each) for each in ("json", "python"))
     page, posts = {}, queue.Queue()
     exec(verifying, page)
 
@@ -145,9 +157,7 @@ def test_every_block_parses(page):
             assert block.language == "text" or block.not_run, f"nothing checks the block at line {block.line}"
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if page.name != "cli-reference.md"], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if page != COMMANDS])
 def test_commands_in_running_text_exist_with_their_options(page):
     wrong = []
     for span in code_spans(read(page)):

@@ -5,21 +5,19 @@ import re
 import pytest
 
 from minutebook.model import commands
-from support.manual import ROOT, read
+from support.manual import read
 
-NAMED_TEST = re.compile(r"\[`(\w+)`\]\(\.\./(tests/[\w/]+\.py)\)")
-PROMISES = re.split(r"^## ", read("docs/promises.md"), flags=re.MULTILINE)[1:]
+PAGE = read("docs/promises.md")
+TESTS = {label: (name, file) for label, file, name in re.findall(r'(?m)^\[(\w+)\]: \.\./(\S+) "(\w+)"$', PAGE)}
+PROMISES = re.split(r"^## ", PAGE, flags=re.MULTILINE)[1:]
 
 
 @pytest.mark.parametrize("promise", PROMISES, ids=lambda promise: promise.partition(".")[0])
 def test_a_promise_names_its_limits_and_tests_that_exist(promise):
-    def exists(name, file):
-        return re.search(rf"^((async )?def {name}\(|{name} = )", (ROOT / file).read_text("utf-8"), re.MULTILINE)
-
-    named = NAMED_TEST.findall(promise)
+    named = [TESTS[label] for label in re.findall(r"\[test\]\[(\w+)\]", promise)]
 
     assert named
-    assert [test for test in named if not exists(*test)] == []
+    assert [name for name, file in named if f"def {name}(" not in read(file)] == []
     assert "**Limits.**" in promise
 
 

@@ -127,7 +127,7 @@ def surface():
         "Tools": (f"{name}({', '.join(sorted(fields(tools.TOOLS[name])))})" for name in sorted(tools.TOOLS)),
         "Commands": commands(program, "minutebook"),
         "Settings": sorted(settings._USER_KEYS),
-        "Node client": node_client(),
+        "TypeScript client": node_client(),
     }
     return "\n".join(f"# {title}\n" + "".join(f"{line}\n" for line in lines) for title, lines in sections.items())
 

@@ -43,7 +43,7 @@ def test_every_adapter_has_an_extra_of_its_name():
 def test_an_adapter_is_tested_documented_and_shown(name):
     assert set(EXTRAS[name]) <= set(EXTRAS["dev"])
     assert (ROOT / f"tests/agents/test_{name}.py").exists()
-    assert f"]({name}.md)" in read("docs/agents.md")
+    assert f"from minutebook.agents.{name} import" in read("docs/frameworks.md")
     assert any(f"minutebook.agents.{name}" in read(example) for example in ROOT.glob("examples/*.py"))
 
 

@@ -43,7 +43,7 @@ def test_metrics_follow_what_happens_and_the_alerts_and_docs_name_real_ones(home
     assert ("minutebook_events", "shop") in narrow
     assert not [key for key in narrow if "blog" in key or "lease_changes" in key[0]]
     names = {name for name, *_ in seen}
-    for page in ("deploy/alerts.yml", "docs/deploying.md"):
+    for page in ("deploy/alerts.yml", "docs/operating.md"):
         named = set(re.findall(r"minutebook_\w+", (ROOT / page).read_text()))
         assert named
         assert not [name for name in named if not {name, f"{name}_bucket"} & names]

@@ -1,1 +1,1 @@
-"""The detector: finds the entries that may contradict each other. docs/detector.md describes it."""
+"""The detector: finds the entries that may contradict each other. docs/architecture.md describes it."""

@@ -1,4 +1,4 @@
-"""Decision records, one statement each. docs/decision-records.md gives the rules."""
+"""Decision records, one statement each. docs/reference/file-formats.md gives the rules."""
 
 import re
 from collections import defaultdict

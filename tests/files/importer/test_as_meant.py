@@ -1,4 +1,4 @@
-"""What each tool would make of a team's files is what an import makes of them. See docs/import-formats.md."""
+"""What each tool would make of a team's files is what an import makes of them. See docs/import-and-export.md."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`minutebook import`, through the command line, on a real node and in real repositories. See docs/import.md."""
+"""`minutebook import`, through the command line, on a real node and in real repositories."""
 
 import json
 import os

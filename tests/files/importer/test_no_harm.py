@@ -1,4 +1,4 @@
-"""A file in a bad state changes nothing, and conflicts follow the files. See docs/import.md."""
+"""A file in a bad state changes nothing, and conflicts follow the files. See docs/import-and-export.md."""
 
 import subprocess
 from pathlib import Path

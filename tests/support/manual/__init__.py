@@ -3,7 +3,15 @@
 from pathlib import Path
 
 ROOT = Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def _pages_in(folder):
+    return sorted(f"{folder}/{page.name}" for page in (ROOT / folder).glob("*.md"))
+
+
+MANUAL = _pages_in("docs")
+REFERENCE = _pages_in("docs/reference")
+PAGES = ["README.md", *MANUAL, *REFERENCE, "benchmarks/README.md"]
 
 
 def read(name):

@@ -53,8 +53,8 @@ def command_line():
     sections = {title: names.split() for title, names in SECTIONS.items()}
     index = [[title, ", ".join(f"[{name}](#{name})" for name in names)] for title, names in sections.items()]
     parts = [
-        "What `minutebook COMMAND --help` says. [The guide](cli.md) covers what the commands have in common.",
-        table(["to", "commands"], index),
+        "What `minutebook COMMAND --help` says. [Command line](command-line.md) has what the commands share.",
+        table(["group", "commands"], index),
         "Most commands take these:",
         table(["option", "meaning"], sorted(shared)),
     ]
@@ -62,7 +62,7 @@ def command_line():
         parts.append(f"## {title}")
         for name in (name for top in names for name in every if name.split()[0] == top):
             parts += command_section(name, every[name], shared)
-    return page("# Command line reference", parts)
+    return page("# Commands", parts)
 
 
 def command_section(name, command, shared):
@@ -106,9 +106,9 @@ def http():
     schemas = document["components"]["schemas"]
     named = set()
     parts = [
-        "The routes and records of `/openapi.json`. [The guide](http.md) covers headers, paging, events and errors.",
+        "The routes and records of `/openapi.json`. [HTTP](http.md) covers headers, paging, events and errors.",
         "`…` stands for `/v1/books/{book}`. A field in **bold** is required, or in a reply always present; `=` gives "
-        "a default.\nA role is named where the route as a whole needs it. [Roles](concepts.md#roles) says who may "
+        "a default.\nA role is named where the route as a whole needs it. [Roles](../concepts.md#roles) says who may "
         "write what.",
         "## Routes",
     ]
@@ -119,7 +119,7 @@ def http():
         records |= {name: fields(schemas[name], named) for name in waiting}
     parts.append("## Records")
     parts += [f"### {record_title(name)}\n\n{records[name]}" for name in sorted(records)]
-    return page("# HTTP reference", parts)
+    return page("# HTTP routes", parts)
 
 
 def route_section(route, operation, named):
@@ -170,4 +170,4 @@ def record_title(name):
     return name.strip("_").replace("_", " of ")
 
 
-REFERENCES = {"docs/cli-reference.md": command_line, "docs/http-reference.md": http}
+REFERENCES = {"docs/reference/commands.md": command_line, "docs/reference/http-routes.md": http}

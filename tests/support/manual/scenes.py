@@ -16,32 +16,36 @@ TEAM_FILES = {
 
 
 def scene(*pages):
-    """The function is given the `Stage`, pytest's `request` for fixtures, and an `ExitStack`."""
+    """The function is given the `Stage`, pytest's `request` for fixtures, and an `ExitStack`.
+
+    A page's scenes are set up in the order of this file.
+    """
 
     def register(function):
-        SCENES.update(dict.fromkeys(pages, function))
+        for page in pages:
+            SCENES.setdefault(page, []).append(function)
         return function
 
     return register
 
 
-@scene("README.md", "clients.md")
+@scene("README.md", "docs/start.md", "docs/agents.md")
 def a_first_day(stage, request, held):
     stage.use(None)
     stage.commit(TEAM_FILES)
 
 
-@scene("cli.md")
+@scene("docs/start.md")
 def a_reviewer_at_the_keyboard(stage, request, held):
     stage.typed = "1\nFloats lose cents in sums\n"
 
 
-@scene("python.md", "agents.md", "corrections.md")
+@scene("docs/reference/python.md")
 def open_books(stage, request, held):
     stage.python = BOOKS
 
 
-@scene("recall.md")
+@scene("docs/recall.md")
 def a_disagreement(stage, request, held):
     stage.python = BOOKS
     for agent, text in (
@@ -51,7 +55,7 @@ def a_disagreement(stage, request, held):
         held.enter_context(stage.connect(agent)).decide(text, topic="db.access")
 
 
-@scene("detector.md")
+@scene("docs/conflicts.md")
 def a_detector(stage, request, held):
     stage.use(request.getfixturevalue("detecting_node"))
     stage.python = BOOKS + "import functools\n"
@@ -59,23 +63,23 @@ def a_detector(stage, request, held):
     stage.python += "bob.decide = functools.partial(bob.decide, wait=60)  # a busy machine can take more than 2 s\n"
 
 
-@scene("pull-requests.md")
+@scene("docs/pull-requests.md")
 def governed_code(stage, request, held):
     held.enter_context(stage.connect("ana")).decide("The pool holds ten connections", paths=["src/**"])
     stage.commit({"src/pool.py": "SIZE = 10\n"})
 
 
-@scene("staleness.md")
+@scene("docs/upkeep.md")
 def some_code(stage, request, held):
     stage.commit({"src/db/pool.py": "SIZE = 10\n"})
 
 
-@scene("import.md")
+@scene("docs/import-and-export.md")
 def files_to_import(stage, request, held):
     stage.commit(TEAM_FILES | {"notes.md": "- Staging resets nightly.\n", "facts.csv": "text\nThe CDN is in Dublin\n"})
 
 
-@scene("export.md")
+@scene("docs/import-and-export.md")
 def a_laptop_and_a_team_node(stage, request, held):
     stage.instead["https://memory.example"] = stage.node.url
     stage.variables["ADMIN_TOKEN"] = stage.node.token
@@ -83,32 +87,32 @@ def a_laptop_and_a_team_node(stage, request, held):
     stage.run("decide", "Use Postgres")
 
 
-@scene("secrets.md")
+@scene("docs/security.md")
 def personal_data(stage, request, held):
     book = held.enter_context(stage.connect("ana"))
     book.remember("Mail sales@corner-store.test about refunds")
     book.remember("The courier is late", tags=["courier", "+1 202 555 0143"])
 
 
-@scene("erasure.md")
+@scene("docs/security.md")
 def words_to_erase(stage, request, held):
     book = held.enter_context(stage.connect("ana"))
     stage.instead["e12kqx"] = book.remember("A customer's name").id
     stage.instead["412"] = book.retract(book.remember("A mistake").id, why="Another name").seq
 
 
-@scene("access.md")
+@scene("docs/security.md")
 def a_token(stage, request, held):
     stage.instead["t3f9a01c2d4"] = stage.node.issue("bob", stage.book_name, "writer")["id"]
 
 
-@scene("webhook.md")
+@scene("docs/conflicts.md")
 def a_receiver(stage, request, held):
     stage.variables["SLACK_WEBHOOK_URL"] = held.enter_context(stand_in(lambda request, body: (200, {}, b"")))
     held.callback(held.enter_context(stage.connect("ana")).set_webhook, None)
 
 
-@scene("running.md", "backup.md")
+@scene("docs/operating.md")
 def a_local_node_and_nats(stage, request, held):
     stage.use(None)
     stage.run("decide", "Use Postgres")
@@ -117,9 +121,9 @@ def a_local_node_and_nats(stage, request, held):
     stage.instead["minutebook serve"] = f"minutebook serve --port {port}"
 
 
-@scene("autogen.md")
+@scene("docs/frameworks.md")
 def a_model_client(stage, request, held):
-    stage.python = """
+    stage.python += """
 import support.frameworks
 from autogen_ext.models.replay import ReplayChatCompletionClient
 info = {"function_calling": True, "vision": False, "json_output": False, "family": "x", "structured_output": False}
@@ -127,9 +131,9 @@ model_client = ReplayChatCompletionClient(["Done"], model_info=info)
 """
 
 
-@scene("agent_framework.md")
+@scene("docs/frameworks.md")
 def a_chat_client(stage, request, held):
-    stage.python = """
+    stage.python += """
 import support.frameworks
 from agent_framework import BaseChatClient, ChatMiddlewareLayer, ChatResponse, FunctionInvocationLayer, Message
 class Scripted(FunctionInvocationLayer, ChatMiddlewareLayer, BaseChatClient):
@@ -139,9 +143,9 @@ chat_client = Scripted()
 """
 
 
-@scene("crewai.md")
+@scene("docs/frameworks.md")
 def a_crew(stage, request, held):
-    stage.python = """
+    stage.python += """
 import support.frameworks
 from crewai import Agent, BaseLLM, Crew, Task
 class Scripted(BaseLLM):
@@ -152,9 +156,9 @@ crew = Crew(agents=[coder], tasks=[Task(description="Add search", expected_outpu
 """
 
 
-@scene("langgraph.md")
+@scene("docs/frameworks.md")
 def a_chat_model(stage, request, held):
-    stage.python = """
+    stage.python += """
 import support.frameworks
 from langchain_core.language_models import GenericFakeChatModel
 class Scripted(GenericFakeChatModel):
