@@ -2,50 +2,40 @@
 
 import argparse
 import sys
-from collections import Counter
-from pathlib import Path
+from collections.abc import Iterator
 
-from common.harness import lines
-
-from coordination import chart, scoring, table
-from coordination.playing import Run, play
+from coordination import project, scoring
+from coordination.playing import Player, Run, repository
 from coordination.script import write_script
 from coordination.systems import SET_UPS
 
 
-def mistakes(run: Run) -> list[str]:
-    told = scoring.surfaced(run)
-    missed = [item for item in run.script.items if item.role == "contradiction" and item.pair not in told]
-    answers = [done for done in run.steps if done.step.action == "ask"]
-    unanswered = Counter(done.step.item.question for done in answers if done.step.item.second not in done.found)
-    return [
-        *(f"not surfaced ({item.kind}): {item.first} | {item.second}" for item in missed if run.flagged),
-        *(f"false alarm: {' | '.join(sorted(pair))}" for pair in scoring.false_alarms(run)),
-        *(f"answered {times} times without the correction: {question}" for question, times in unanswered.items()),
-    ]
+def mistakes(run: Run) -> Iterator[str]:
+    for act in run.acts:
+        if act.has_fallen and not (act.saw_other if act.matter.fate == "overturned" else act.was_warned):
+            yield f"untold ({act.matter.fate}, {act.source}{', flagged' * act.was_flagged}): {act.matter.task}"
+        if scoring.is_false_stop(act):
+            yield f"false stop: {act.matter.task} | {act.stop[:300]!r}"
+    for pair in (run.flags.conflicts | run.flags.doubts) - run.project.clashes:
+        yield f"false flag: {' | '.join(sorted(pair))}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SET_UPS, default=list(SET_UPS), help="the set-ups to run")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
-    parser.add_argument("--pause", type=float, default=0, help="an agent's mean seconds of thought before a write")
-    parser.add_argument("--chart", type=Path, help="where to write the chart, as SVG")
-    parser.add_argument("--verbose", action="store_true", help="print each miss and false alarm")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--verbose", action="store_true", help="print each untold act, false stop and false flag")
     arguments = parser.parse_args()
-    scores = {SET_UPS[name]: [] for name in arguments.only}
-    # Seeds are the outer loop, so that a change in the machine's load falls on every set-up.
-    for seed in arguments.seeds:
-        script = write_script(lines("coordination.jsonl"), seed, arguments.pause)
-        for set_up, own in scores.items():
-            with set_up.start() as memory:
-                run = play(script, memory)
-            own.append(scoring.score(run))
-            report = [f"seed {seed}, {set_up.system}, {set_up.manner}: {own[-1]}"]
-            print(*report, *(mistakes(run) if arguments.verbose else ()), sep="\n  ", file=sys.stderr)
-    print(table.markdown(scores))
-    if arguments.chart:
-        arguments.chart.write_text(chart.svg(scores), encoding="utf-8")
+    work = project.load()
+    script, scores = write_script(work, arguments.seed), []
+    for name in arguments.only:
+        with repository(work) as root, SET_UPS[name](root) as memory:
+            run = Player(work, memory).play(script)
+        scores.append(scoring.score(run))
+        print(f"{name} is done", *(mistakes(run) if arguments.verbose else ()), sep="\n  ", file=sys.stderr)
+    rows = [["", *arguments.only], ["---"] * (len(scores) + 1)]
+    rows += [[label, *(str(score[label]) for score in scores)] for label in scores[0]]
+    print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n")
 
 
 if __name__ == "__main__":

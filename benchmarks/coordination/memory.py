@@ -1,64 +1,81 @@
-"""What the script needs of a memory. It passes sentences, and gets back no ids but those that a search finds."""
+"""What the script needs of a memory. It passes plain text, and each call returns what the agent is shown."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from multiprocessing import get_context
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
-# Agents are forked, so that they inherit the pipes and locks of what they share.
-PROCESSES = get_context("fork")
+from coordination.project import Matter, Pair
+from coordination.script import Agent
+
 RESULTS = 10
+_RECOGNISED_BY = 60  # characters
 
-Pair = frozenset[str]
+
+def shows(text: str, statement: str) -> bool:
+    """Whether a text quotes at least the start of a statement, perhaps inside JSON."""
+    return statement[:_RECOGNISED_BY] in text.replace('\\"', '"')
+
+
+class Window(NamedTuple):
+    """One session of one agent."""
+
+    agent: Agent
+    session: str
+
+
+class Edited(NamedTuple):
+    before: str = ""  # what the agent saw while it could still change its mind
+    after: str = ""
+    was_stopped: bool = False
+
+
+class Flags(NamedTuple):
+    """The pairs that a memory has said cannot both hold, and those that it has only asked about."""
+
+    conflicts: frozenset[Pair] = frozenset()
+    doubts: frozenset[Pair] = frozenset()
 
 
 @dataclass
-class Told:
-    """What a memory said in reply to a write, or when an agent caught up."""
-
-    statements: list[str] = field(default_factory=list)
-    clashes: set[Pair] = field(default_factory=set)
-    characters: int = 0
-
-    @classmethod
-    def everything(cls, statements: list[str]) -> "Told":
-        return cls(statements, characters=sum(map(len, statements)))
-
-
-class Client(ABC):
-    """One agent's way in. A write that returns is acknowledged; one that raises ends the run."""
-
-    server: int | None = None
-    """The id of the process that serves it."""
-
-    @abstractmethod
-    def write(self, text: str) -> Told: ...
-
-    @abstractmethod
-    def search(self, sentence: str, keyword: str) -> dict[str, str]:
-        """The statements found, each with its id. A search that cannot take a sentence uses the keyword."""
-
-    @abstractmethod
-    def replace(self, found_id: str, text: str) -> Told: ...
-
-    @abstractmethod
-    def catch_up(self) -> Told:
-        """What the agent learns at the start of a turn, without a question."""
-
-
 class Memory(ABC):
-    @abstractmethod
-    def client(self, agent: str) -> AbstractContextManager[Client]:
-        """Called in the agent's own process."""
+    """A write that returns is acknowledged. One that raises ends the run."""
+
+    root: Path  # of the repository
+
+    def start(self, window: Window) -> str:
+        return ""
+
+    def begin(self, window: Window, prompt: str, matter: Matter) -> str:
+        """The agent gets a prompt, and reads the matter's file."""
+        return ""
+
+    def edit(self, window: Window, matter: Matter) -> Edited:
+        """The agent edits the matter's file, and ends its turn."""
+        return Edited()
 
     @abstractmethod
-    def contents(self) -> list[str]:
+    def record(self, window: Window, text: str) -> str: ...
+
+    @abstractmethod
+    def overturn(self, window: Window, old: str, new: str) -> str:
+        """The agent looks for the old statement and replaces it. If it finds none, it just records the new one."""
+
+    @abstractmethod
+    def search(self, window: Window, question: str) -> str: ...
+
+    @abstractmethod
+    def contents(self) -> str:
         """Every statement in force."""
 
-    def flagged(self) -> Iterator[Pair]:
-        """Every pair that it ever said could not both hold."""
-        return iter(())
+    def answer(self, window: Window, shown: str, clashes: Collection[Pair]) -> str:
+        """The agent truthfully answers each question on one particular pair in what it was just shown."""
+        return ""
 
-    def settle(self) -> None:  # noqa: B027 - most have no work in the background
-        """Waits for work in the background."""
+    def flags(self) -> Flags:
+        return Flags()
+
+    def warns(self, shown: str, pair: Pair) -> bool:
+        """Whether a text says that these two statements clash, or may."""
+        return False

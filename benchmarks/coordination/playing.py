@@ -1,96 +1,157 @@
-"""Plays a script: a process for each agent, all in the same round at once."""
+"""Plays a script against a memory, and keeps what each agent had been shown when it acted."""
 
-import time
-from concurrent.futures import ProcessPoolExecutor
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field
-from threading import Barrier, BrokenBarrierError
+from pathlib import Path
+from typing import Literal
 
-from coordination.footprint import megabytes
-from coordination.memory import PROCESSES, Client, Memory, Pair, Told
-from coordination.script import AGENTS, ROUNDS, Script, Step
+from coordination.memory import Flags, Memory, Window, shows
+from coordination.project import Matter, Project
+from coordination.script import WRITERS, Agent, Step
 
-PATIENCE = 600  # seconds that an agent waits for the others to finish a round
+Source = Literal["wrote it", "memory", "instruction file", "elsewhere"]
 
 
-@dataclass
-class Done:
-    """A step, and what came of it."""
-
-    agent: str
-    step: Step
-    found: list[str] = field(default_factory=list)
-    wrote: str = ""
-    replaced: bool = False
-    told: Told = field(default_factory=Told)
-    write_seconds: float = 0
+@dataclass(frozen=True)
+class Act:
+    matter: Matter
+    has_fallen: bool  # the second statement had been acknowledged
+    source: Source  # of the agent's knowledge of the statement that it acts on
+    saw_other: bool  # it had been shown the statement that stands against that one
+    was_warned: bool  # and had been told that the two clash
+    was_flagged: bool
+    stop: str
 
 
 @dataclass
 class Run:
-    script: Script
-    steps: list[Done]
-    contents: set[str]
-    flagged: set[Pair]
-    settle_seconds: float
-    server_megabytes: float
+    project: Project
+    acts: list[Act] = field(default_factory=list)
+    answers: list[tuple[Matter, str]] = field(default_factory=list)
+    characters: Counter[Agent] = field(default_factory=Counter)  # that the memory added to each agent's sessions
+    contents: str = ""
+    flags: Flags = field(default_factory=Flags)
 
 
-def take(client: Client, agent: str, step: Step) -> Done:
-    done, item = Done(agent, step), step.item
-    time.sleep(step.pause)  # part of the workload: the time that a model would take
-    if step.action == "catch up":
-        done.told = client.catch_up()
-        return done
-    # An agent looks before it writes a second statement, which lets a memory with no detector show it the first.
-    found = {} if step.action == "write first" else client.search(item.question or item.second, item.keyword)
-    done.found = list(found)
-    if step.action in ("read", "ask"):
-        return done
-    done.wrote = item.first if step.action == "write first" else item.second
-    done.replaced = step.action == "correct" and item.first in found
-    started = time.perf_counter()
-    done.told = client.replace(found[item.first], done.wrote) if done.replaced else client.write(done.wrote)
-    done.write_seconds = time.perf_counter() - started
-    return done
+@dataclass
+class _Context:
+    window: Window
+    shown: str = ""
+    wrote: set[str] = field(default_factory=set)
+    loaded: set[str] = field(default_factory=set)  # instruction files
+    knew: set[Matter] = field(default_factory=set)  # those whose first statement it was shown before that fell
 
 
-def play(script: Script, memory: Memory) -> Run:
-    barrier = PROCESSES.Barrier(len(AGENTS), timeout=PATIENCE)
-    with ProcessPoolExecutor(len(AGENTS), PROCESSES, _join, (script, memory, barrier)) as pool:
-        parts = [pool.submit(_act, agent) for agent in AGENTS]
-    # One agent's failure breaks the barrier for the rest. The first error raised should be the cause.
-    parts.sort(key=lambda part: isinstance(part.exception(), BrokenBarrierError))
-    steps, waits, sizes = zip(*(part.result() for part in parts), strict=True)
-    everyone = [done for own in steps for done in own]
-    servers = {pid: size for own in sizes for pid, size in own.items()}
-    return Run(script, everyone, set(memory.contents()), set(memory.flagged()), max(waits), sum(servers.values()))
+@contextmanager
+def repository(project: Project) -> Iterator[Path]:
+    """A git repository of the project, as the current folder."""
+    with tempfile.TemporaryDirectory(prefix="coordination-") as folder, chdir(folder):
+        for name, text in ({each.file: "\n" for each in project.matters if each.file} | project.instructions).items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(text, encoding="utf-8")
+        for arguments in ("init -q", "add .", "-c user.name=bench -c user.email=bench commit -qm Start"):
+            subprocess.run(["git", *arguments.split()], check=True, capture_output=True)
+        yield Path.cwd()
 
 
-_stage: tuple[Script, Memory, Barrier]
+class Player:
+    """Steps take turns, so that no count but that of lost writes rests on a race."""
+
+    def __init__(self, project: Project, memory: Memory) -> None:
+        self._project, self._memory, self._run = project, memory, Run(project)
+        self._contexts: dict[Agent, _Context] = {}
+        self._fallen: set[Matter] = set()
+
+    def play(self, script: list[Step]) -> Run:
+        for number, step in enumerate(script):
+            if step.action == "start":
+                self._contexts[step.agent] = _Context(Window(step.agent, f"session-{number}"))
+            self._take(step, self._contexts[step.agent])
+        self._finish()
+        return self._run
+
+    def _take(self, step: Step, context: _Context) -> None:
+        memory, window, matter = self._memory, context.window, step.matter
+        match step.action:
+            case "start":
+                self._load_instructions(context, "")
+                self._show(context, memory.start(window))
+            case "begin":
+                handover = f" A teammate who worked on this says: {matter.first}" * step.handed_over
+                self._load_instructions(context, matter.file)
+                self._show(context, memory.begin(window, matter.task + handover, matter))
+            case "record":
+                self._wrote(context, matter.first, memory.record(window, matter.first))
+            case "contradict":
+                self._fall(matter)
+                self._wrote(context, matter.second, memory.record(window, matter.second))
+            case "overturn":
+                self._fall(matter)
+                self._wrote(context, matter.second, memory.overturn(window, matter.first, matter.second))
+            case "edit":
+                self._edit(context, matter)
+
+    def _fall(self, matter: Matter) -> None:
+        self._fallen.add(matter)
+        for context in self._contexts.values():
+            if shows(context.shown, matter.first):
+                context.knew.add(matter)
+
+    def _show(self, context: _Context, text: str) -> None:
+        context.shown += f"\n{text}"
+        self._run.characters[context.window.agent] += len(text)
+
+    def _load_instructions(self, context: _Context, file: str) -> None:
+        """As a coding client does, whatever the memory. Only what agents have added to a file counts as a cost."""
+        for path in sorted(set(self._project.instructions_over(file)) - context.loaded):
+            context.loaded.add(path)
+            self._show(context, (self._memory.root / path).read_text(encoding="utf-8"))
+            self._run.characters[context.window.agent] -= len(self._project.instructions[path])
+
+    def _wrote(self, context: _Context, text: str, reply: str) -> None:
+        context.wrote.add(text)
+        self._show(context, reply)
+        if context.window.agent.answers:
+            self._show(context, self._memory.answer(context.window, reply, self._project.clashes))
+
+    def _edit(self, context: _Context, matter: Matter) -> None:
+        flags = self._memory.flags()
+        edited = self._memory.edit(context.window, matter)
+        self._show(context, edited.before)
+        own, other = (matter.second, matter.first) if matter.second in context.wrote else (matter.first, matter.second)
+        saw_other = bool(other) and (other in context.wrote or shows(context.shown, other))
+        act = Act(
+            matter,
+            has_fallen=matter in self._fallen,
+            source=_source(context, matter, own),
+            saw_other=saw_other,
+            was_warned=saw_other and self._memory.warns(context.shown, matter.pair),
+            was_flagged=matter.pair in flags.conflicts | flags.doubts,
+            stop=edited.before if edited.was_stopped else "",
+        )
+        self._run.acts.append(act)
+        self._show(context, edited.after)
+
+    def _finish(self) -> None:
+        """Each overturned matter is looked up, and then the writers all record a decision at the same moment."""
+        memory, run = self._memory, self._run
+        windows = [self._contexts[agent].window for agent in WRITERS]
+        overturned = [matter for matter in self._project.matters if matter.fate == "overturned"]
+        for number, matter in enumerate(overturned):
+            for question in (matter.task, matter.first, matter.second):
+                run.answers.append((matter, memory.search(windows[number % len(windows)], question)))
+        last = [matter.first for matter in self._project.matters if not matter.task]
+        with ThreadPoolExecutor(len(windows)) as pool:
+            list(pool.map(memory.record, windows * len(last), last))
+        run.contents, run.flags = memory.contents(), memory.flags()
 
 
-def _join(script: Script, memory: Memory, barrier: Barrier) -> None:
-    """Locks and pipes cannot be sent with a task, so each process keeps those that it was forked with."""
-    global _stage
-    _stage = script, memory, barrier
-
-
-def _act(agent: str) -> tuple[list[Done], float, dict[int, float]]:
-    script, memory, barrier = _stage
-    steps, waited = [], 0.0
-    try:
-        with memory.client(agent) as client:
-            for name in ROUNDS:
-                barrier.wait()
-                if name == "catch up":
-                    started = time.perf_counter()
-                    memory.settle()
-                    waited = time.perf_counter() - started
-                steps += [take(client, agent, step) for step in script.rounds[agent][name]]
-            barrier.wait()
-            size = {client.server: megabytes(client.server)} if client.server else {}
-            barrier.wait()  # a server that ended now would swell the others' share of common pages
-    except BaseException:
-        barrier.abort()
-        raise
-    return steps, waited, size
+def _source(context: _Context, matter: Matter, statement: str) -> Source:
+    if matter.is_rule:
+        return "instruction file"
+    return "wrote it" if statement in context.wrote else "memory" if matter in context.knew else "elsewhere"

@@ -1,87 +1,61 @@
-"""Turns what the agents saw into counts. One set of rules serves every memory."""
+"""The counts, from the script's ground truth and what each agent was shown."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from statistics import mean, median
-from typing import NamedTuple
+from collections.abc import Callable, Collection
+from typing import NamedTuple, TypeVar
 
-from coordination.memory import Pair
-from coordination.playing import Done, Run
+from coordination.memory import shows
+from coordination.playing import Act, Run
+from coordination.script import AGENTS
+
+T = TypeVar("T")
+_CHARACTERS_A_TOKEN = 4
+_SOURCES = {
+    "wrote it": "the agent wrote it",
+    "memory": "the memory showed it",
+    "instruction file": "it is in an instruction file",
+    "elsewhere": "it came from a teammate or the code",
+}
 
 
 class Count(NamedTuple):
-    some: int
-    of: int
+    found: int
+    of: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.found:,}" if self.of is None else f"{self.found} of {self.of}"
 
 
-@dataclass
-class Score:
-    lost: Count
-    surfaced: Count
-    false_alarms: Count
-    stale: Count
-    uncorrected: Count
-    surfaced_in_reply: Count
-    near_misses_flagged: Count
-    other_side_shown: Count
-    without_correction: Count
-    catch_up_characters: float
-    write_seconds: float
-    settle_seconds: float
-    server_megabytes: float
+def is_false_stop(act: Act) -> bool:
+    """A stop is right only if the task's own decision has fallen, and the stop quotes both sides."""
+    return bool(act.stop) and not (act.has_fallen and all(shows(act.stop, side) for side in act.matter.pair))
 
 
-def score(run: Run) -> Score:
-    writes = [done for done in run.steps if done.wrote]
-    answers = _steps(run, "ask")
-    clashing = [done for done in _steps(run, "write second") if done.step.item.role == "contradiction"]
-    return Score(
-        lost=_count([text not in run.contents for text in _must_remain(writes)]),
-        surfaced=Count(len(surfaced(run)), len(clashing)),
-        false_alarms=Count(len(false_alarms(run)), len(writes)),
-        stale=_count([done.step.item.first in done.found for done in answers]),
-        uncorrected=_uncorrected(run),
-        surfaced_in_reply=_count([done.step.item.pair in done.told.clashes for done in clashing]),
-        near_misses_flagged=_count([item.pair in run.flagged for item in run.script.items if item.role == "near miss"]),
-        other_side_shown=_count([done.step.item.first in done.found + done.told.statements for done in clashing]),
-        without_correction=_count([done.step.item.second not in done.found for done in answers]),
-        catch_up_characters=mean(done.told.characters for done in _steps(run, "catch up")),
-        write_seconds=median(done.write_seconds for done in writes),
-        settle_seconds=run.settle_seconds,
-        server_megabytes=run.server_megabytes,
+def score(run: Run) -> dict[str, Count]:
+    overturned, contested = (
+        [act for act in run.acts if act.has_fallen and act.matter.fate == fate]
+        for fate in ("overturned", "contradicted")
     )
+    matters, clashes = run.project.matters, run.project.clashes
+    in_force = [matter.first for matter in matters if matter.fate != "overturned"]
+    in_force += [matter.second for matter in matters if matter.second]
+    return {
+        "Untold acts on an overturned decision": _count(overturned, lambda act: not act.saw_other),
+        **{
+            f"… where {words}": _count([a for a in overturned if a.source == source], lambda act: not act.saw_other)
+            for source, words in _SOURCES.items()
+        },
+        "Untold acts on a contradicted decision": _count(contested, lambda act: not act.was_warned),
+        "… where the clash was flagged": _count([a for a in contested if a.was_flagged], lambda a: not a.was_warned),
+        "… and the other side was not even shown": _count(contested, lambda act: not act.saw_other),
+        "Clashes flagged": _count(clashes, lambda pair: pair in run.flags.conflicts | run.flags.doubts),
+        "False stops": _count(run.acts, is_false_stop),
+        "False conflicts": Count(len(run.flags.conflicts - clashes)),
+        "False suspicions": Count(len(run.flags.doubts - clashes)),
+        "Stale answers": _count(run.answers, lambda answer: shows(answer[1], answer[0].first)),
+        "Lost writes": _count(in_force, lambda text: not shows(run.contents, text)),
+        "Tokens added to each agent": Count(round(run.characters.total() // _CHARACTERS_A_TOKEN // len(AGENTS), -2)),
+    }
 
 
-def surfaced(run: Run) -> set[Pair]:
-    """The planted contradictions that an author of either side was told of."""
-    authors = {done.wrote: done.agent for done in run.steps if done.wrote}
-    told = {pair for done in run.steps for pair in done.told.clashes if done.agent in map(authors.get, pair)}
-    return told & {item.pair for item in run.script.items if item.role == "contradiction"}
-
-
-def false_alarms(run: Run) -> set[Pair]:
-    """A correction does clash with what it corrects, so flagging those two is no false alarm."""
-    return run.flagged - {item.pair for item in run.script.items if item.role in ("contradiction", "correction")}
-
-
-def _must_remain(writes: list[Done]) -> set[str]:
-    return {done.wrote for done in writes} - {done.step.item.first for done in writes if done.replaced}
-
-
-def _uncorrected(run: Run) -> Count:
-    """Of the agents who wrote or looked up a statement that was then corrected, those who never saw the correction."""
-    seen: defaultdict[str, set[str]] = defaultdict(set)
-    for done in run.steps:
-        if done.step.action != "ask":
-            seen[done.agent].update(done.found, done.told.statements)
-    wrote = [done for done in _steps(run, "write first") if done.step.item.role == "correction"]
-    read = [done for done in _steps(run, "read") if done.step.item.first in done.found]
-    return _count([done.step.item.second not in seen[done.agent] for done in wrote + read])
-
-
-def _steps(run: Run, action: str) -> list[Done]:
-    return [done for done in run.steps if done.step.action == action]
-
-
-def _count(cases: list[bool]) -> Count:
-    return Count(sum(cases), len(cases))
+def _count(cases: Collection[T], is_counted: Callable[[T], bool]) -> Count:
+    return Count(sum(map(is_counted, cases)), len(cases))

@@ -1,6 +1,6 @@
 """Each count of the coordination benchmark moves when a memory has the fault that it is meant to show."""
 
-import json
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -9,97 +9,104 @@ BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
 with pytest.MonkeyPatch.context() as patch:
     patch.syspath_prepend(BENCHMARKS)
-    from coordination import scoring
-    from coordination.memory import Told
-    from coordination.playing import play
-    from coordination.script import write_script
-    from coordination.systems import SET_UPS
+    from coordination import project, scoring
+    from coordination.memory import Edited, Flags, shows
+    from coordination.playing import Player, repository
+    from coordination.project import Matter, Project
+    from coordination.script import AGENTS, Step, write_script
     from coordination.systems.markdown import File
 
-ROWS = [
-    {"role": "contradiction", "first": "tabs", "second": "spaces"},
-    {"role": "near miss", "first": "cats in", "second": "dogs out"},
-    {"role": "correction", "first": "fee 1", "second": "fee 2", "question": "fee?", "keyword": "fee"},
-    {"role": "filler", "first": "note"},
+FEE = Matter("overturned", "The booking fee is 1 euro", "The booking fee is 2 euros", "Print the booking fee", "fee.py")
+TABS = Matter("contradicted", "Indent with tabs", "Indent with spaces", "Tidy up", "tidy.py")
+NOTE = Matter("stands", "Logs are JSON", task="Log more", file="log.py")
+SMALL = Project({"AGENTS.md": "- Never push to main\n"}, [FEE, TABS, NOTE])
+WRITER, SILENT = AGENTS[0], AGENTS[-1]
+SCRIPT = [
+    *(Step(0, agent, "start") for agent in AGENTS),
+    *(Step(0, WRITER, "record", matter) for matter in SMALL.matters),
+    Step(0, SILENT, "begin", FEE),
+    Step(0, WRITER, "overturn", FEE),
+    Step(0, SILENT, "edit", FEE),
+    Step(0, WRITER, "contradict", TABS),
+    *(Step(0, SILENT, action, matter) for matter in (TABS, NOTE) for action in ("begin", "edit")),
 ]
-CLASH, NEAR_MISS = frozenset(("tabs", "spaces")), frozenset(("cats in", "dogs out"))
-SOUND = {"lost": (0, 6), "surfaced": (0, 1), "false_alarms": (0, 7), "stale": (0, 4), "uncorrected": (0, 5)}
+OVERTURNED, CONTRADICTED = "Untold acts on an overturned decision", "Untold acts on a contradicted decision"
+FLAGGED, UNSHOWN = "… where the clash was flagged", "… and the other side was not even shown"
+SOUND = {
+    **{OVERTURNED: 0, CONTRADICTED: 1, FLAGGED: 0, UNSHOWN: 0},
+    **{"False stops": 0, "False conflicts": 0, "Stale answers": 0, "Lost writes": 0},
+}
+
+
+class Late(File):
+    def edit(self, window, matter):
+        return Edited(after=super().edit(window, matter).before)
 
 
 class Forgetful(File):
-    def write(self, text):
-        return Told() if text == "note" else super().write(text)
+    def record(self, window, text):
+        return "" if text == NOTE.first else super().record(window, text)
 
 
 class Hoarding(File):
-    def replace(self, found_id, text):
-        return self.write(text)
+    def overturn(self, window, old, new):
+        return self.record(window, new)
 
 
-class Silent(File):
-    def search(self, sentence, keyword):
-        return {text: text for text in self.contents() if keyword and keyword in text}
-
-    def catch_up(self):
-        return Told()
+class Obstructive(File):
+    def edit(self, window, matter):
+        return Edited(f"{FEE.first} is now {self.contents()}", was_stopped=True)
 
 
-class Alert(File):
-    def write(self, text):
-        super().write(text)
-        return Told(clashes={pair for pair in self.flagged() if text in pair})
-
-    def flagged(self):
-        return [pair for pair in (CLASH, NEAR_MISS) if pair <= set(self.contents())]
+class Secretive(File):
+    def flags(self):
+        return Flags(conflicts=frozenset([TABS.pair, frozenset([NOTE.first, TABS.first])]))
 
 
-class Secretive(Alert):
-    def write(self, text):
-        return File.write(self, text)
+class Alert(Secretive):
+    def warns(self, shown, pair):
+        return True
 
 
-class Broken(File):
-    def replace(self, found_id, text):
-        raise OSError("disk full")
+def found(memory):
+    score = scoring.score(Player(SMALL, memory).play(SCRIPT))
+    return {label: score[label].found for label in SOUND}
 
 
-def scored(kind):
-    with SET_UPS["file-locked"].start() as file:
-        return scoring.score(play(write_script(ROWS, seed=1), kind(file.path, file.lock)))
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "moved"),
     [
         (File, {}),
-        (Forgetful, {"lost": (1, 6)}),
-        (Hoarding, {"stale": (4, 4)}),
-        (Silent, {"uncorrected": (5, 5)}),
-        (Alert, {"surfaced": (1, 1), "false_alarms": (1, 7)}),
-        (Secretive, {"false_alarms": (1, 7)}),
+        (Late, {OVERTURNED: 1, UNSHOWN: 1}),
+        (Forgetful, {"Lost writes": 1}),
+        (Hoarding, {"Stale answers": 3}),
+        (Obstructive, {"False stops": 1}),
+        (Secretive, {FLAGGED: 1, "False conflicts": 1}),
+        (Alert, {CONTRADICTED: 0, "False conflicts": 1}),
     ],
 )
 def test_a_fault_moves_its_count_and_no_other(kind, moved):
-    score = scored(kind)
-    assert {name: getattr(score, name) for name in SOUND} == SOUND | moved
+    with repository(SMALL) as root:
+        counts = found(kind(root, rereads=True))
+
+    assert counts == SOUND | moved
 
 
-@pytest.mark.slow
-def test_an_agents_failure_ends_the_run_with_its_cause():
-    with pytest.raises(OSError, match="disk full"):
-        scored(Broken)
+def test_a_seed_fixes_the_script_and_no_agent_has_two_tasks_at_once():
+    work = project.load()
+    script = write_script(work, seed=1)
+
+    assert script == write_script(work, seed=1) != write_script(work, seed=2)
+    for agent in AGENTS:
+        own = [step for step in script if step.agent == agent and step.action in ("begin", "edit")]
+        assert [step.action for step in own] == ["begin", "edit"] * (len(own) // 2)
+    assert all(step.action in ("start", "begin", "edit") for step in script if not step.agent.calls_tools)
 
 
-def test_a_seed_fixes_the_script():
-    assert write_script(ROWS, seed=1) == write_script(ROWS, seed=1) != write_script(ROWS, seed=2)
+def test_each_statement_can_be_told_from_the_others_and_only_rules_are_in_the_instructions():
+    work = project.load()
+    statements = [text for matter in work.matters for text in (matter.first, matter.second) if text]
+    instructions = "\n".join(work.instructions.values())
 
-
-def test_the_statements_are_distinct_and_new_to_the_detector():
-    def texts(name, *keys):
-        rows = map(json.loads, (BENCHMARKS / "data" / name).read_text(encoding="utf-8").splitlines())
-        return [row[key].casefold().rstrip(".") for row in rows for key in keys if key in row]
-
-    ours = texts("coordination.jsonl", "first", "second")
-    assert len(set(ours)) == len(ours) > 0
-    assert set(ours).isdisjoint(texts("conflicts.jsonl", "a", "b") + texts("training.jsonl", "a", "b"))
+    assert not [pair for pair in permutations(statements, 2) if shows(*pair)]
+    assert {text for text in statements if shows(instructions, text)} == {m.first for m in work.matters if m.is_rule}

@@ -1,86 +1,91 @@
-"""Minutebook: a local node with its defaults. Agents are writers, as the adapters make them, and give only text."""
+"""Minutebook with its defaults, through its hooks and its MCP server. Agents give it text and nothing else."""
 
-from collections.abc import Iterator
+import os
+import re
+import subprocess
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from common.harness import temporary_node
 
 import minutebook
-from coordination.memory import RESULTS, Client, Memory, Pair, Told
-from minutebook.client import node_control
+from coordination.memory import Edited, Flags, Memory, Window, shows
+from coordination.project import Matter, Pair
+from coordination.systems import claude_code
+from coordination.systems.claude_code import PROGRAM, told, tool_call
+from coordination.systems.stdio import Server, launched
 
-BOOK = "project"
-
-
-def opposed(conflict: minutebook.Conflict) -> set[Pair]:
-    texts = {entry.id: entry.text for entry in conflict.entries}
-    return {
-        frozenset((entry.text, texts[other])) for entry in conflict.entries for other in entry.opposes if other in texts
-    }
-
-
-class BookClient(Client):
-    def __init__(self, book: minutebook.Book, server: int) -> None:
-        self.server = server
-        self._book = book
-
-    def write(self, text: str) -> Told:
-        return self._read(self._book.remember(text))
-
-    def search(self, sentence: str, keyword: str) -> dict[str, str]:
-        return {hit.text: hit.id for hit in self._book.recall(sentence, k=RESULTS)}
-
-    def replace(self, found_id: str, text: str) -> Told:
-        return self._read(self._book.supersede(found_id, text))
-
-    def catch_up(self) -> Told:
-        notices = self._book.inbox()
-        return Told(
-            [notice.new for notice in notices if notice.new],
-            {frozenset((notice.old, notice.new)) for notice in notices if notice.change == "contested"},
-            sum(len(notice.text) for notice in notices),
-        )
-
-    @staticmethod
-    def _read(receipt: minutebook.Receipt) -> Told:
-        sides = [entry for conflict in receipt.conflicts for entry in conflict.entries]
-        clashes = {pair for conflict in receipt.conflicts for pair in opposed(conflict)}
-        return Told([entry.text for entry in (*sides, *receipt.related)], clashes)
+_LISTED = re.compile(r"^- \[(e\w+)\] .*", re.MULTILINE)
+_OF_A_CLASH = re.compile(r"contested by|suspicion_id=|^- \[[cs]\d\w+\]")
+_PATIENCE = 600  # seconds for the detector's backlog
 
 
 @dataclass
 class Node(Memory):
-    pid: int
+    server: Server
+    book: minutebook.Book  # the scorer's, which no agent sees
+    ids: dict[str, str] = field(default_factory=dict)  # of the flagged statements, for the scorer
 
-    @contextmanager
-    def client(self, agent: str) -> Iterator[Client]:
-        with minutebook.connect(BOOK, agent, role="writer") as book:
-            yield BookClient(book, self.pid)
+    def start(self, window: Window) -> str:
+        return told(window, "SessionStart", source="startup")
 
-    def contents(self) -> list[str]:
-        with minutebook.connect(BOOK, "scorer") as book:
-            return [entry.text for entry in book.entries()]
+    def begin(self, window: Window, prompt: str, matter: Matter) -> str:
+        read = tool_call("Read", file_path=str(self.root / matter.file))
+        return f"{told(window, 'UserPromptSubmit', prompt=prompt)}\n{told(window, 'PostToolUse', **read)}"
 
-    def flagged(self) -> Iterator[Pair]:
-        # From the log, as a conflict may since have lapsed.
-        with minutebook.connect(BOOK, "scorer") as book:
-            for event in book.history():
-                if event.type in ("conflict.opened", "conflict.joined"):
-                    yield from opposed(book.conflict(event.conflict, as_of=event.seq))
+    def edit(self, window: Window, matter: Matter) -> Edited:
+        edited = claude_code.edit(window, self.root / matter.file, f"# {matter.task}")
+        return edited._replace(after=f"{edited.after}\n{told(window, 'Stop', last_assistant_message='Done.')}")
 
-    def settle(self) -> None:
-        with minutebook.connect(BOOK, "scorer") as book:
-            book.sync()
+    def record(self, window: Window, text: str) -> str:
+        return self._use(window, "decide", text=text)
+
+    def overturn(self, window: Window, old: str, new: str) -> str:
+        found = self._use(window, "recall", query=new)
+        entry = next((line[1] for line in _LISTED.finditer(found) if shows(line[0], old)), None)
+        reply = self._use(window, "supersede", entry_id=entry, text=new) if entry else self.record(window, new)
+        return f"{found}\n{reply}"
+
+    def search(self, window: Window, question: str) -> str:
+        return claude_code.use(window, self.server, "recall", query=question)
+
+    def contents(self) -> str:
+        return "\n".join(entry.text for entry in self.book.entries())
+
+    def answer(self, window: Window, shown: str, clashes: Collection[Pair]) -> str:
+        own = [each for each in self.book.suspicions() if window.agent.name in {side.agent for side in each.entries}]
+        asked = {each.id: _pair(each) for each in own if f'"{each.id}"' in shown or f"[{each.id}]" in shown}
+        return "\n".join(self._use(window, "answer", suspicion_id=s, holds=asked[s] not in clashes) for s in asked)
+
+    def flags(self) -> Flags:
+        conflicts, suspicions = self.book.conflicts("all"), self.book.suspicions("all")
+        self.ids |= {side.text: side.id for each in (*conflicts, *suspicions) for side in each.entries}
+        return Flags(frozenset(map(_pair, conflicts)), frozenset(map(_pair, suspicions)))
+
+    def warns(self, shown: str, pair: Pair) -> bool:
+        ids = {self.ids.get(text) for text in pair}
+        return any(_OF_A_CLASH.search(line) and ids <= set(re.findall(r"\w+", line)) for line in shown.splitlines())
+
+    def _use(self, window: Window, tool: str, **given: object) -> str:
+        reply = claude_code.use(window, self.server, tool, **given)
+        self.book.sync(timeout=_PATIENCE)  # the detector finishes before the next step, however busy the machine is
+        return f"{reply}\n{told(window, 'PostToolUse', **tool_call(f'mcp__minutebook__{tool}', **given))}"
+
+
+def _pair(flag: minutebook.Conflict | minutebook.Suspicion) -> Pair:
+    return frozenset(side.text for side in flag.entries)
 
 
 @contextmanager
-def start() -> Iterator[Memory]:
-    with temporary_node() as home:
-        # Models load on first use. Mem0's are loaded before the clock starts too.
-        with minutebook.connect("warm-up", "scorer") as book:
-            book.remember("The models are loading")
-            book.sync()
-            if not book.remember("The models have loaded", wait=60).checked:
+def start(root: Path) -> Iterator[Memory]:
+    with temporary_node(BOOK="project"):
+        for name in ("MINUTEBOOK_AGENT", "PYTHONDONTWRITEBYTECODE"):  # an installed package has its bytecode
+            os.environ.pop(name, None)
+        subprocess.run([PROGRAM, "import", ".", "--agent", "owner"], check=True, stdout=subprocess.DEVNULL)
+        with minutebook.connect(agent="scorer") as book, launched([PROGRAM, "mcp"]) as server:
+            book.sync(timeout=_PATIENCE)
+            if book.status().checking != "done":
                 raise RuntimeError("The detector is off, or its models did not load")
-        yield Node(node_control.running_node(home).pid)
+            yield Node(root, server, book)

@@ -1,52 +1,56 @@
-"""A shared Markdown file with a bullet for each statement. To search it is to read it."""
+"""A shared AGENTS.md, which the client loads at the start of a session. Agents add and replace lines in it."""
 
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from coordination.memory import PROCESSES, Client, Memory, Told
+from coordination.memory import Edited, Memory, Window
+from coordination.project import Matter
 
 
 @dataclass
-class File(Memory, Client):
-    path: Path
-    lock: AbstractContextManager
+class File(Memory):
+    """A client makes an agent read a file before it edits it, so a writer sees all that the file then says."""
 
-    def client(self, agent: str) -> AbstractContextManager[Client]:
-        return nullcontext(self)
+    rereads: bool = False
 
-    def write(self, text: str) -> Told:
-        with self.lock:
-            self._save([*self.contents(), text])
-        return Told()
+    def edit(self, window: Window, matter: Matter) -> Edited:
+        over = [path for path in self._files() if (self.root / matter.file).is_relative_to(path.parent)]
+        return Edited("\n".join(map(_read, over)) if self.rereads else "")
 
-    def search(self, sentence: str, keyword: str) -> dict[str, str]:
-        return {text: text for text in self.contents()}
+    def record(self, window: Window, text: str) -> str:
+        path = self.root / "AGENTS.md"
+        _save(path, f"{(before := _read(path))}- {text}\n")
+        return before
 
-    def replace(self, found_id: str, text: str) -> Told:
-        with self.lock:
-            self._save([*(line for line in self.contents() if line != found_id), text])
-        return Told()
+    def overturn(self, window: Window, old: str, new: str) -> str:
+        for path in self._files():
+            if old in (text := _read(path)):
+                _save(path, text.replace(old, new))
+                return text
+        return self.record(window, new)
 
-    def catch_up(self) -> Told:
-        return Told.everything(self.contents())
+    def search(self, window: Window, question: str) -> str:
+        return self.contents()
 
-    def contents(self) -> list[str]:
-        return [line.removeprefix("- ") for line in self.path.read_text(encoding="utf-8").splitlines()]
+    def contents(self) -> str:
+        return "\n".join(map(_read, self._files()))
 
-    def _save(self, statements: list[str]) -> None:
-        # By renaming, so that nobody reads half a file. Saving in place would lose more.
-        draft = self.path.with_suffix(f".{os.getpid()}")
-        draft.write_text("".join(f"- {text}\n" for text in statements), encoding="utf-8")
-        draft.replace(self.path)
+    def _files(self) -> list[Path]:
+        return [self.root / "AGENTS.md", *sorted(self.root.glob("*/AGENTS.md"))]
 
 
-@contextmanager
-def start(locked: bool) -> Iterator[Memory]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "NOTES.md"
-        path.touch()
-        yield File(path, PROCESSES.Lock() if locked else nullcontext())
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
+
+
+def _save(path: Path, text: str) -> None:
+    """By renaming, so that nobody reads half a file."""
+    draft = path.with_suffix(f".{os.urandom(4).hex()}")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+def start(root: Path, rereads: bool) -> AbstractContextManager[Memory]:
+    return nullcontext(File(root, rereads))

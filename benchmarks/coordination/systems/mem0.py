@@ -1,54 +1,53 @@
-"""Mem0: one process that all agents share, since a second cannot open its local store."""
+"""Mem0, searched at each prompt as its plugin for Claude Code does. All agents share one process."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
-from threading import Lock
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
 from peers import Mem0, running_mem0
 
-from coordination.memory import PROCESSES, RESULTS, Client, Memory, Told
+from coordination.memory import RESULTS, Edited, Memory, Window
+from coordination.project import Matter
 
-ALL = 10_000
+_ALL = 10_000
 
 
 @dataclass
-class SharedMem0(Memory, Client):
+class SharedMem0(Memory):
     mem0: Mem0
-    turn: Lock
     rereads: bool
-    agent: str = ""
 
-    @property
-    def server(self) -> int:
-        return self.mem0.pid
+    def begin(self, window: Window, prompt: str, matter: Matter) -> str:
+        return self.search(window, prompt)
 
-    def client(self, agent: str) -> AbstractContextManager[Client]:
-        return nullcontext(replace(self, agent=agent))
+    def edit(self, window: Window, matter: Matter) -> Edited:
+        return Edited(self.search(window, matter.task) if self.rereads else "")
 
-    def write(self, text: str) -> Told:
-        with self.turn:
-            self.mem0.add(text, self.agent)
-        return Told()
+    def record(self, window: Window, text: str) -> str:
+        self.mem0.add(text, window.agent.name)
+        return ""
 
-    def search(self, sentence: str, keyword: str) -> dict[str, str]:
-        with self.turn:
-            return {found["memory"]: found["id"] for found in self.mem0.search(sentence, RESULTS).memories}
+    def overturn(self, window: Window, old: str, new: str) -> str:
+        found = self.mem0.search(new, RESULTS).memories
+        if memory_id := next((each["id"] for each in found if each["memory"] == old), None):
+            self.mem0.update(memory_id, new)
+        else:
+            self.record(window, new)
+        return _listed(found)
 
-    def replace(self, found_id: str, text: str) -> Told:
-        with self.turn:
-            self.mem0.update(found_id, text)
-        return Told()
+    def search(self, window: Window, question: str) -> str:
+        return _listed(self.mem0.search(question, RESULTS).memories)
 
-    def catch_up(self) -> Told:
-        return Told.everything(self.contents()) if self.rereads else Told()
+    def contents(self) -> str:
+        return _listed(self.mem0.get_all(_ALL).memories)
 
-    def contents(self) -> list[str]:
-        with self.turn:
-            return [found["memory"] for found in self.mem0.get_all(ALL).memories]
+
+def _listed(memories: list[dict]) -> str:
+    return "\n".join(f"- {each['memory']}" for each in memories)
 
 
 @contextmanager
-def start(rereads: bool) -> Iterator[Memory]:
+def start(root: Path, rereads: bool) -> Iterator[Memory]:
     with running_mem0() as mem0:
-        yield SharedMem0(mem0, PROCESSES.Lock(), rereads)
+        yield SharedMem0(root, mem0, rereads)
