@@ -32,10 +32,7 @@ class ToolUse:
     def in_hand(self, after: bool) -> dict[str, object]:
         """The fields of `CatchUp` that say which files the agent is at, and what it is doing there."""
         if not after and self._edited:
-            written = [self._tool.command]
-            for edit in self._tool.edits:
-                written += [edit.content or "", *edit.added, *(each.new for each in edit.replacements)]
-            return {"paths": self._edited[:_IN_HAND], "about": validation.clipped("\n".join(written), _ABOUT)}
+            return {"paths": self._edited[:_IN_HAND], "about": self._written}
         read = self._place.named(self._place.locate(given, self._folder) for given in self._tool.reads[:_IN_HAND])
         if read := read | (self._command.reads() if self._command and after else {}):
             about = added_lines.start_of_file(next(iter(read.values())), limits.QUERY_BYTES // 4)
@@ -49,6 +46,8 @@ class ToolUse:
             return
         paths = list(dict.fromkeys([*self._edited, *(command.to_commit() if command else ())]))
         fields: dict[str, object] = {"writes": bool(paths) or bool(command and command.writes_unnamed())}
+        if fields["writes"]:
+            fields["about"] = self._written
         if command and place.records_acts and (missing := command.missing()):
             fields["missing"] = missing
         bans = []
@@ -82,6 +81,14 @@ class ToolUse:
     @cached_property
     def _edited(self) -> list[str]:
         return list(dict.fromkeys(name for name, _, _ in self._edits))
+
+    @cached_property
+    def _written(self) -> str:
+        """The start of the command, or of what the edits write."""
+        written = [self._tool.command]
+        for edit in self._tool.edits:
+            written += [edit.content or "", *edit.added, *(each.new for each in edit.replacements)]
+        return validation.clipped("\n".join(written), _ABOUT)
 
     def _added(self) -> dict[str | None, list[str]]:
         """By file, with None for the command itself."""

@@ -8,13 +8,14 @@ from typing import Any
 
 from minutebook.client.book import Book
 from minutebook.files.importer.agreement import reconciled
-from minutebook.files.importer.existing_entries import OUR_REASON, ExistingEntries, adds_nothing
+from minutebook.files.importer.existing_entries import ExistingEntries, adds_nothing
 from minutebook.files.importer.normalize import arguments_of
 from minutebook.files.importer.plan import Plan
 from minutebook.files.importer.summary import Summary
 from minutebook.files.readers.statements import Statement, statement_of
 from minutebook.model import imported, limits, routes
 from minutebook.model.errors import Forbidden, Invalid, KeyReused, NotFound, Stale, Unauthenticated, WasErased
+from minutebook.model.imported import REASON_PREFIX
 from minutebook.model.records import STANDING_STATUSES, Entry, Progress, Receipt
 
 _TEXT_HASH_DIGITS = 5  # enough to tell a file's rules apart, and too few to recover an erased text from
@@ -87,7 +88,7 @@ class PlanWriter:
 
     def _retract(self, entry: Entry, why: str) -> None:
         try:
-            self._book.retract(entry.id, OUR_REASON + why)
+            self._book.retract(entry.id, REASON_PREFIX + why)
         except Forbidden as error:
             raise type(error)(f"{entry.id} stays, though {why}: {error}") from None
         self._summary.retracted += 1
@@ -131,12 +132,12 @@ class PlanWriter:
             self._retract(old, f"{source} is superseded, and {successor} is not in force")
             return
         if new.status == "archived":
-            self._book.unarchive(new.id, why=f"{OUR_REASON}it supersedes {source}")
+            self._book.unarchive(new.id, why=f"{REASON_PREFIX}it supersedes {source}")
         self._link(old, new.id, f"{source} is superseded by {successor}")
         self._summary.superseded += 1
 
     def _link(self, old: Entry, new: str, why: str, agreed: Sequence[str] = ()) -> None:
-        why = OUR_REASON + why
+        why = REASON_PREFIX + why
         for conflict in map(self._book.conflict, old.conflicts):
             if any(why in said for said in (conflict.reason, *(comment.text for comment in conflict.comments))):
                 raise Forbidden(f"{old.id} stays until {conflict.id} is settled")  # a retry would add a comment

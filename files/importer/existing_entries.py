@@ -4,10 +4,9 @@ from collections import defaultdict
 
 from minutebook.client.book import Book
 from minutebook.files.readers.statements import Statement
+from minutebook.model.imported import REASON_PREFIX
 from minutebook.model.records import STANDING_STATUSES, Entry, Event
 from minutebook.model.validation import fold
-
-OUR_REASON = "Import: "  # starts the reason of each retraction and link by an import, to tell it from a person's
 
 
 def adds_nothing(new: Statement, known: Statement) -> bool:
@@ -65,9 +64,9 @@ class ExistingEntries:
         events = self._endings(entry)
         if not events or events[-1].conflict:
             return False
-        if (events[-1].why or "").startswith(OUR_REASON):
+        if (events[-1].why or "").startswith(REASON_PREFIX):
             return True
-        # An edit lacks OUR_REASON, which would become the new entry's reason. It shows as one write with its successor.
+        # An edit lacks that, as it would become the new entry's reason. It shows as one write with its successor.
         successor = self.by_id.get(entry.superseded_by or "")
         if not (successor and successor.source and successor.at == events[-1].at):
             return False

@@ -86,11 +86,13 @@ class Intend(ContextRequest, kw_only=True):
     writes: bool = True  # a command that is not known to write is subject only to `forbid`
     call: Annotated[str, msgspec.Meta(max_length=limits.LABEL_BYTES)] = ""  # the client's id for a command
     missing: tuple[str, ...] = ()  # files that were deleted before the command began, and so are not its work
+    about: str = ""  # some of the edit or the command, by which to tell what it rests on. It is not stored
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.paths = validation.each("paths", self.paths)
         self.missing = validation.each("missing", self.missing)
+        validation.sized("about", self.about, limits.QUERY_BYTES)
 
 
 class Breach(Request, kw_only=True):

@@ -7,6 +7,7 @@ from minutebook.model.records import Entry
 
 ON_REQUEST = "on-request"  # the tag of what a tool loads only when a task calls for it
 KEY_PREFIX = "import-"  # of the idempotency key of each entry that an import writes
+REASON_PREFIX = "Import: "  # of the reason of each retraction and link by an import, to tell it from a person's
 HEADINGS = re.compile(r"([^\n:.]{1,200}):\s")  # with which a rule starts: "Shop > Conventions: Use pnpm"
 FORBIDS = re.compile(
     r"\b(?:not|no|never|none|nothing|cannot|dont|donts|avoid\w*|forbid\w*|prohibit\w*|ban(?:ned|s)?|disallow\w*"
@@ -20,6 +21,9 @@ GIST_LENGTH = 400  # characters of a record's title and short statement, which i
 
 _DOCUMENT = re.compile(
     r"\.(?:md[cx]?|markdown|mdown|rst|adoc|asciidoc|asc|txt)$|(?:^|/)\.[a-z]+rules$|/\d[^/. ]*$", re.IGNORECASE
+)
+_INSTRUCTIONS = re.compile(
+    r"(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI)(?:\.\w+)?\.md$|\.[a-z]+rules(?:$|/)|\.\w+/rules/)|[.-]instructions\.md$"
 )
 _DATA = re.compile(r"\.(?:[ct]sv|jsonl?|ndjson)$", re.IGNORECASE)
 _GIST = re.compile(r"[^\n]+\n\n(?!#|---)\S.*?(?=\n\n(?:#{2,6} |---\n))", re.DOTALL)
@@ -40,6 +44,11 @@ def is_file(source: str | None) -> bool:
 def is_background(entry: Entry) -> bool:
     """Reference text, and rules that apply only on request. They can be recalled, but are never news."""
     return is_document(entry.source) and (entry.kind == "fact" or ON_REQUEST in entry.tags)
+
+
+def is_instruction(entry: Entry) -> bool:
+    """Whether it is in a file that a coding client puts in an agent's context unasked, as it does AGENTS.md."""
+    return bool(is_document(entry.source) and _INSTRUCTIONS.search(entry.source or "")) and ON_REQUEST not in entry.tags
 
 
 def gist_end(text: str) -> int | None:

@@ -35,6 +35,7 @@ LINEAGE_ENTRIES = 200  # in each list of `why`
 RECALL_BOOKS = 10  # in `also`
 LINKS = 2000  # in one walk of the graph
 NEWS_TOKENS = 1000  # what one update adds to an agent's context, unless it is a brief
+CORRECTION_TOKENS = 850  # more, for corrections that would not fit. The sum must fit a hook's 10,000 characters
 CHECKPOINT_BYTES = 3000  # so that it fits in a brief
 BRIEF_TOKENS = 2000  # the default budget of a brief
 PINNED = 20  # live shared entries that are pinned, so that all of them fit in half of a brief

@@ -51,6 +51,10 @@ _NEAR_FOR_TASK, _NEAR_FOR_FILES = 0.7, 0.6  # the least share of the best candid
 _DEPTH = 40  # candidates from each search
 _MOST_LISTED = 2000
 _FIRST_PASSAGES = "SELECT (SELECT min(id) FROM passages WHERE entry = value) FROM json_each(:seqs)"
+_PASSAGES = """
+SELECT entries.id, passages.id FROM json_each(:ids)
+CROSS JOIN entries ON entries.id = value CROSS JOIN passages ON passages.entry = entries.seq
+"""
 
 
 @dataclass(frozen=True)
@@ -134,6 +138,15 @@ class WorkSearch:
             fit = path_proximity.best_fit(own.paths, self.fitting)
             candidates.append(Candidate(rows[place], *relevance, fit, own.force * quoted.item(place), own))
         return sorted(candidates, key=lambda each: (-each.score, -each.row["seq"]))
+
+    def bearing_of(self, entries: Iterable[str]) -> dict[str, float]:
+        """How much each entry bears on the task or on the files. One that is no longer live has only its words."""
+        rows = list(self._lens.rows(_PASSAGES, ids=json.dumps(list(set(entries)))))
+        ids = np.array([passage for _, passage in rows], np.int64)
+        on_task = _relevance(self._work.task, self._task, ids, _TASK)
+        on_files = _relevance(self._work.files, self._files, ids, _FILES)
+        most = np.maximum(on_task, on_files)
+        return {rows[place][0]: most.item(place) for place in np.argsort(most).tolist()}  # by its best passage
 
     def on_task(self, candidates: Collection[Candidate]) -> list[Candidate]:
         """Those that bear on the task and are not far behind the best, best first."""

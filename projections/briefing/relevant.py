@@ -27,6 +27,7 @@ class Chosen(NamedTuple):
     general: frozenset[str] = frozenset()  # the hits that are there whatever the task, as in a general brief
     governing_left: int = 0  # one more than `pools.MOST_COUNTED` stands for any greater number
     news_left: int = 0
+    again: frozenset[str] = frozenset()  # the entries that bear on the work, and were said before only in passing
 
 
 def work_in_hand(query: CatchUp, session: Session, starting: bool) -> work.Work:
@@ -40,16 +41,20 @@ def for_brief(lens: Lens, query: CatchUp, finder: Finder, said: set[str], budget
     return Chosen(selection, frozenset(hit.id for hit in selection.hits) - found.specific)
 
 
-def for_update(lens: Lens, query: CatchUp, session: Session, finder: Finder, said: set[str], budget: int) -> Chosen:
+def for_update(
+    lens: Lens, query: CatchUp, session: Session, finder: Finder, search: WorkSearch | None, said: set[str], budget: int
+) -> Chosen:
+    """There is no `search` if the update has neither a prompt nor files to go by."""
     selection = Selection(most=budget, budget=budget)
     governing: dict[str, int] = {}
-    if query.paths or finder.work.task.terms:
-        search = WorkSearch(lens, finder)
+    again: frozenset[str] = frozenset()
+    if search:
         governing = pools.governing(lens, search.fitting, said, pools.MOST_COUNTED + _RANKED)
         ranked = search.assess(
             [*search.like_task(), *search.like_files(), *search.first_passages(_pool(lens, governing))]
         )
         chosen, places = _for_prompt(search, ranked), _FOR_PROMPT
+        again = _again(lens, ranked, chosen, session.in_passing)
         if query.paths:
             # A read shares its places with the prompt, as many files are read and never changed.
             places = _FOR_FILES - query.reading * sum(each.id in said for each in chosen)
@@ -69,6 +74,8 @@ def for_update(lens: Lens, query: CatchUp, session: Session, finder: Finder, sai
     heard = said | {hit.id for hit in selection.hits}
     return Chosen(
         selection,
+        general=frozenset(hit.id for hit in selection.hits if hit.section == "news"),
+        again=again,
         governing_left=min(len(governing.keys() - heard), pools.MOST_COUNTED + 1),
         news_left=count - sum(entry.id in heard for entry in fresh),
     )
@@ -97,6 +104,13 @@ def _for_files(ranked: list[Candidate], said: set[str], places_at_read: int | No
         return found
     held_back = [each.id for each in found if each.fit < _NARROW and each.id not in bears][_BY_BROAD_PATHS:]
     return [each for each in found if each.id not in held_back]
+
+
+def _again(lens: Lens, ranked: list[Candidate], for_prompt: list[Candidate], said: set[str]) -> frozenset[str]:
+    """Those of `said` that bear on the work. Not a contested one, which would then count as seen with that mark."""
+    bears = {each.id for each in for_prompt} | bearing.on_files([each for each in ranked if not each.is_elsewhere])
+    contested = set(pools.contested(lens)) if bears & said else set()
+    return frozenset(each.id for each in ranked if each.id in bears & said and each.row["seq"] not in contested)
 
 
 def _unsaid(groups: list[list[Hit]], said: set[str]) -> list[list[Hit]]:

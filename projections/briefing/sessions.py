@@ -43,6 +43,7 @@ class Session:
     label: str = ""  # of the task, for teammates. It is never the user's prompt
     given_by: str = ""  # the tool call that its task is taken to be from
     said: set[str] = field(default_factory=set)
+    in_passing: set[str] = field(default_factory=set)  # the entries said only as news or in a general brief
     # The ids that tools have shown since the last update. They count as the `said` of the next query.
     just_said: deque[str] = field(default_factory=lambda: deque(maxlen=limits.LIST_ITEMS))
     asked: set[str] = field(default_factory=set)  # suspicions put to the agent; the log records them a moment later

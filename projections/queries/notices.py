@@ -18,6 +18,7 @@ from minutebook.util.wording import listed
 
 _QUOTED = 600  # characters of each text in a notice; `get` has the rest
 _ACTS, _LISTED = 50, 8  # acts that a notice draws on, and files or commits that its text names
+_CHAIN = 20  # successors that are followed to find what now holds
 _SINCE = {"active": "That has since been settled, and it stands.", "contested": "It has since been restored."}
 _QUESTIONS = {
     "stale": ("may be out of date", "If it still holds, answer that it does; if not, supersede it."),
@@ -123,6 +124,8 @@ def from_row(lens: Lens, agent: str, row: sqlite3.Row) -> Notice:
         sentences.append(_SINCE["contested"])
     elif old.status != row["change"]:
         sentences.append(_SINCE.get(old.status, f"It has since been {old.status}."))
+    if row["change"] == "superseded" and new and (later := _what_became_of(lens, new)):
+        sentences.append(later)
     if dependents:
         sentences.append(f"Review your entries that depend on it: {', '.join(dependents[:20])}.")
     done = [] if row["change"] in _QUESTIONS else acts.resting_on(lens, old.id, _ACTS)
@@ -160,6 +163,19 @@ def _what_happened(row: sqlite3.Row, new: Entry | None) -> str:
     if row["change"] == "contested":
         return f"is contested by {other}, in conflict {row['conflict']}"
     return f"was superseded by {other}" + (f", as conflict {row['conflict']} was settled" if row["conflict"] else "")
+
+
+def _what_became_of(lens: Lens, successor: Entry) -> str:
+    """A late notice must not pass off a successor that has fallen too as what now holds."""
+    last = successor
+    for _ in range(_CHAIN):
+        if last.status != "superseded" or not (later := entries.load(lens, filter(None, [last.superseded_by]))):
+            break
+        (last,) = later
+    if last is not successor:
+        ending = "" if last.status == "active" else f", which is {last.status}"
+        return f"That has since given way to {last.id} {_quote(last.text)}{ending}."
+    return f"That has since been {last.status}." if last.status in ("retracted", "superseded") else ""
 
 
 def _quote(text: str) -> str:

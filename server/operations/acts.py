@@ -9,18 +9,23 @@ from minutebook.files.git.rule_files import states_rules
 from minutebook.model import commands, limits
 from minutebook.model.context_requests import Breach, ContextRequest, Intend, ReportAct, ReportBreaches
 from minutebook.model.records import Ban, Clearance, Entry, Notice
-from minutebook.projections.briefing.knowledge import Knowledge
+from minutebook.projections.briefing import falls
+from minutebook.projections.briefing.bearing import WorkSearch
+from minutebook.projections.briefing.knowledge import Fall, Knowledge
 from minutebook.projections.briefing.sessions import Session
 from minutebook.projections.queries import acts, entries, lineage
 from minutebook.projections.queries.lens import Lens
+from minutebook.projections.search import work
 from minutebook.prompt.render import quoted, start_of
 from minutebook.server.node.open_book import OpenBook
+from minutebook.server.operations import retrieval
 from minutebook.server.operations.updates import ContextCall, flush_for_notices, mark
 from minutebook.util.wording import listed
 from minutebook.workers.act_recorder import Actor
 
 _IN_FULL = 4  # reasons in one stop; the others are named by id
 _QUOTED = 400  # characters
+_FOR_MEANING = 0.4  # seconds to wait for the work's vectors, which the update that follows uses too
 _CLOCK_SLACK = 0.02  # seconds; the time of a file's change is coarse
 _COMMIT_SLACK = 1.5  # and that of a commit is in whole seconds
 
@@ -31,14 +36,15 @@ async def intend(call: ContextCall, query: Intend) -> Clearance:
     if book is None:
         return Clearance()
 
-    def look(db: sqlite3.Connection, position: int) -> tuple[list[Notice], list[Ban], int]:
+    def look(db: sqlite3.Connection, position: int) -> tuple[list[Fall], list[Ban], int]:
         lens = Lens(db, position, session.agent)
-        fallen = Knowledge(lens, session.context).stops(query.paths) if query.writes else []
-        return fallen, lineage.bans(lens, query.paths, datetime.now(UTC)), position
+        found = falls.may_stop(Knowledge(lens, session.context), session, query.paths) if query.writes else []
+        return found, lineage.bans(lens, query.paths, datetime.now(UTC)), position
 
     async with session.turn:
         await flush_for_notices(book)
-        fallen, bans, position = await book.read(look)
+        found, bans, position = await book.read(look)
+        fallen = await _resting_on(book, session, query, found) if found else []
         if not fallen or await call.caller_left():  # a stop that nobody receives is still owed
             return Clearance(bans=bans)
         told = fallen[:_IN_FULL]
@@ -46,11 +52,22 @@ async def intend(call: ContextCall, query: Intend) -> Clearance:
         session.said.update([*successors, *(notice.id for notice in told)])
         book.readings.note(session.agent, told, position)
         book.readings.queue([Submission(session.agent, commands.Acknowledge(notice_id=n.id)) for n in told])
-        mark(book, session, position, {"stopped": [notice.entry for notice in fallen], "shown": successors})
-    lines = ["A decision that governs this has changed since you wrote or saw it:", *(f"- {n.text}" for n in told)]
+        stopped = [notice.entry for notice in fallen]  # those beyond `told` follow as corrections
+        mark(book, session, position, {"stopped": stopped, "heard": stopped[:_IN_FULL], "shown": successors})
+    lines = ["A decision that bears on this has been overturned or contested:", *(f"- {n.text}" for n in told)]
     if rest := [notice.entry for notice in fallen[_IN_FULL:]]:
         lines.append(f"So have {listed(rest, 20)}: use history to see how.")
     return Clearance(stop="\n".join(lines), bans=bans)
+
+
+async def _resting_on(book: OpenBook, session: Session, query: Intend, found: list[Fall]) -> list[Notice]:
+    finder = await retrieval.finder_for(book, work.read(session.task, query.paths, query.about), _FOR_MEANING)
+
+    def choose(db: sqlite3.Connection, position: int) -> list[Notice]:
+        knowledge = Knowledge(Lens(db, position, session.agent), session.context)
+        return list(map(knowledge.notice, falls.to_stop(knowledge, WorkSearch(knowledge.lens, finder), session, found)))
+
+    return await book.read(choose)
 
 
 async def report_breaches(call: ContextCall, query: ReportBreaches, may_write: bool) -> Clearance:

@@ -195,13 +195,17 @@ async def _record_showing(book: OpenBook, session: Session, query: CatchUp, upda
     """Before the reply leaves, so that no crash can cost the context a correction or a stop."""
     told = [notice for _, notice in update.notices]
     shown = [hit.id for hit in update.hits if hit.id not in update.general]
-    shown += [side.id for suspicion in update.asked for side in suspicion.entries]
+    shown += sorted(update.again)
+    shown += [side.id for suspicion in (*update.asked, *update.doubts) for side in suspicion.entries]
     shown += [notice.by for notice in told if notice.by and notice.change == "superseded"]
     marks: dict[Mark, Iterable[str]] = {"briefed": sorted(update.general), "shown": shown}
     if query.start and not query.compacted:
         marks["started"] = ()
     mark(book, session, update.seq, marks)
-    if book.readings.note(session.agent, [*update.hits, *update.asked, *told], update.seq) or update.hits:
+    if (
+        book.readings.note(session.agent, [*update.hits, *update.asked, *update.doubts, *told], update.seq)
+        or update.hits
+    ):
         await book.readings.stored()
 
 
@@ -211,6 +215,7 @@ def _count_as_told(book: OpenBook, session: Session, query: CatchUp, update: Com
         session.said, session.began = set(query.said), session.began or update.position
         session.unbriefed = False
     session.said.update(update.ids)
+    session.in_passing = (session.in_passing | update.general) - update.again
     session.met.update(update.met)
     session.position = max(session.position or 0, update.position)
     records = [Submission(owner, commands.Acknowledge(notice_id=notice.id)) for owner, notice in update.notices]

@@ -1437,6 +1437,8 @@ export interface components {
             call: string;
             /** @default [] */
             missing: string[];
+            /** @default  */
+            about: string;
         };
         /**
          * Clearance
