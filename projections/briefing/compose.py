@@ -86,12 +86,13 @@ def compose(
     if not (query.budget or starting):  # corrections that queue would come after the acts that rest on them
         wanted = sum(tokens(notice.text) for _, notice in owed[:_NOTICES])
         room += min(max(wanted - int(_FOR_NOTICES * budget) + _SLACK, 0), limits.CORRECTION_TOKENS)
-    told = []
+    told: list[tuple[str, Notice]] = []
     for owner, notice in owed:
         whose = "" if owner == agent else f"(for your subagent {quoted(owner)}, which has ended) "
         fits = tokens(whose + notice.text) < budget - 100  # a longer notice would never find room
         words = notice.text if fits else f"{notice.entry} was {notice.change}: use history to see how."
-        if say("Corrections:", f"- {whose}{words}", _FOR_NOTICES):
+        is_repeat = owner == agent and falls.mirrors(notice, (each for _, each in told))
+        if is_repeat or say("Corrections:", f"- {whose}{words}", _FOR_NOTICES):
             told.append((owner, notice))
             ids += ids_in(notice) if fits else [notice.id]
     said.update(ids)
@@ -106,7 +107,8 @@ def compose(
     waiting = [] if query.ending else suspicions.unasked(lens, limits.SUSPICIONS_ASKED)
     fresh = [each for each in waiting if each.id not in query.said and each.id not in session.asked]
     asked = [each for each in fresh if say(_ASKING, _question(each), _FOR_NOTICES + _FOR_CONFLICTS + _FOR_SUSPICIONS)]
-    for each in falls.doubts(lens, search, said | session.asked | {each.id for each in fresh}) if search else ():
+    known = said | session.asked | {each.id for each in fresh}
+    for each in falls.doubts(lens, search, known, in_use=said - session.in_passing) if search else ():
         if say(_DOUBTS, _question(each), _FOR_NOTICES + _FOR_CONFLICTS + _FOR_SUSPICIONS):
             doubts.append(each)
 

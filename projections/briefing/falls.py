@@ -6,7 +6,7 @@ An agent can have a decision from a teammate or from the code, so these do not g
 from collections.abc import Collection, Iterable, Sequence
 
 from minutebook.model import imported
-from minutebook.model.records import RULE_KINDS, Entry, Suspicion
+from minutebook.model.records import RULE_KINDS, Entry, Notice, Suspicion
 from minutebook.projections.briefing.bearing import WorkSearch
 from minutebook.projections.briefing.knowledge import Fall, Knowledge
 from minutebook.projections.briefing.sessions import Session
@@ -28,24 +28,30 @@ WHERE {held("answers")} AND status = 'open' AND {seen("suspicions")} ORDER BY su
 def to_tell(
     knowledge: Knowledge, search: WorkSearch, owed: Sequence[Fall], said: Collection[str], paths: Sequence[str]
 ) -> list[Fall]:
-    """The corrections that bear on the work, most first: of those that are `owed`, and a few others."""
+    """The corrections to put first: those that bear on the work, `owed` or not, and those that would stop an act."""
     by = knowledge.lately_fallen() | {fall.entry.id: fall.row["by"] for fall in owed}
     bearing = _bearing(search, by.items())
     near = {entry for entry in by if bearing[entry] >= _MAY_BEAR}
-    found = [fall for fall in owed if fall.entry.id in near]
+    found = [fall for fall in owed if fall.entry.id in near or _is_relied_on(fall)]
     others = knowledge.unheard(near - {fall.entry.id for fall in owed})
-    others = [fall for fall in others if _applies(fall.entry, paths) and _is_news(fall, said)]
-    found += sorted(others, key=lambda fall: -bearing[fall.entry.id])[:_UNSEEN]
-    return sorted(found, key=lambda fall: -bearing[fall.entry.id])
+    pairs = {frozenset((f.entry.id, f.row["by"])): f for f in others if _applies(f.entry, paths) and _is_news(f, said)}
+    found += sorted(pairs.values(), key=lambda fall: -bearing[fall.entry.id])[:_UNSEEN]
+    return sorted(found, key=lambda fall: -max(bearing[fall.entry.id], _BEARS * _is_relied_on(fall)))
 
 
-def doubts(lens: Lens, search: WorkSearch, said: Collection[str]) -> list[Suspicion]:
-    """The open suspicions that bear most on the work, whoever raised them."""
+def mirrors(notice: Notice, told: Iterable[Notice]) -> bool:
+    """Whether a notice is of the other side of a dispute that has just been told, and so would only repeat that."""
+    is_plain = notice.change == "contested" and not notice.dependents
+    return is_plain and any((each.entry, each.by) == (notice.by, notice.entry) for each in told)
+
+
+def doubts(lens: Lens, search: WorkSearch, said: Collection[str], in_use: set[str]) -> list[Suspicion]:
+    """The open suspicions that bear most on the work, whoever raised them. Less is asked of an entry `in_use`."""
     sides = {row["id"]: (row["entry"], row["by"]) for row in lens.rows(_OPEN_SUSPICIONS) if row["id"] not in said}
     of_entries = search.bearing_of(entry for pair in sides.values() for entry in pair)
     bearing = {each: max(of_entries.get(entry, 0) for entry in pair) for each, pair in sides.items()}
-    near = sorted((each for each in sides if bearing[each] >= _BEARS), key=lambda each: -bearing[each])
-    return suspicions.load(lens, near[:_UNSEEN])
+    near = [each for each in sides if bearing[each] >= (_BEARS if in_use.isdisjoint(sides[each]) else _MAY_BEAR)]
+    return suspicions.load(lens, sorted(near, key=lambda each: -bearing[each])[:_UNSEEN])
 
 
 def may_stop(knowledge: Knowledge, session: Session, paths: Sequence[str]) -> list[Fall]:
@@ -68,9 +74,9 @@ def to_stop(knowledge: Knowledge, search: WorkSearch, session: Session, falls: S
         entry, known, is_untold = fall.entry, fall.known, fall.entry.id in untold
         if known is None:
             return is_untold and _is_news(fall, session.said) and bearing[entry.id] >= _MAY_BEAR
-        if imported.is_instruction(entry):  # its paths say only where its file is
-            return is_untold or bearing[entry.id] >= _SURELY_BEARS
-        if entry.paths or (known.specific and (is_untold or not session.task)):
+        if entry.paths and not imported.is_instruction(entry):  # an instruction's say only where its file is
+            return True
+        if (is_untold and _is_relied_on(fall)) or (known.specific and not session.task):
             return True
         return bearing[entry.id] >= (_MAY_BEAR if is_untold else _SURELY_BEARS)
 
@@ -81,6 +87,10 @@ def _applies(entry: Entry, paths: Sequence[str]) -> bool:
     """Instructions count whatever their kind, which the importer only guessed."""
     is_rule = imported.is_instruction(entry) or (entry.kind in RULE_KINDS and not imported.is_background(entry))
     return is_rule and (not entry.paths or bool(lineage.covered(entry, paths)))
+
+
+def _is_relied_on(fall: Fall) -> bool:
+    return bool(fall.known and (fall.known.specific or imported.is_instruction(fall.entry)))
 
 
 def _is_news(fall: Fall, said: Collection[str]) -> bool:

@@ -47,15 +47,18 @@ async def intend(call: ContextCall, query: Intend) -> Clearance:
         fallen = await _resting_on(book, session, query, found) if found else []
         if not fallen or await call.caller_left():  # a stop that nobody receives is still owed
             return Clearance(bans=bans)
-        told = fallen[:_IN_FULL]
+        distinct = [notice for place, notice in enumerate(fallen) if not falls.mirrors(notice, fallen[:place])]
+        quoted_in_full = distinct[:_IN_FULL]
+        told = [notice for notice in fallen if notice in quoted_in_full or falls.mirrors(notice, quoted_in_full)]
         successors = [notice.by for notice in told if notice.by and notice.change == "superseded"]
         session.said.update([*successors, *(notice.id for notice in told)])
         book.readings.note(session.agent, told, position)
         book.readings.queue([Submission(session.agent, commands.Acknowledge(notice_id=n.id)) for n in told])
-        stopped = [notice.entry for notice in fallen]  # those beyond `told` follow as corrections
-        mark(book, session, position, {"stopped": stopped, "heard": stopped[:_IN_FULL], "shown": successors})
-    lines = ["A decision that bears on this has been overturned or contested:", *(f"- {n.text}" for n in told)]
-    if rest := [notice.entry for notice in fallen[_IN_FULL:]]:
+        stopped, heard = ([notice.entry for notice in some] for some in (fallen, told))  # the rest follow as news
+        mark(book, session, position, {"stopped": stopped, "heard": heard, "shown": successors})
+    lines = ["A decision that bears on this has been overturned or contested:"]
+    lines += [f"- {notice.text}" for notice in quoted_in_full]
+    if rest := [notice.entry for notice in distinct[_IN_FULL:]]:
         lines.append(f"So have {listed(rest, 20)}: use history to see how.")
     return Clearance(stop="\n".join(lines), bans=bans)
 

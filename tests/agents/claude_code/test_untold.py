@@ -154,3 +154,12 @@ def test_an_open_suspicion_is_told_once_to_whoever_works_on_its_subject_and_stop
     assert f"[{suspicion}]" not in "".join(outcome := agent.write("cart.py"))
     assert not outcome.stop
     assert f"[{suspicion}]" not in at_work(UNRELATED, "s2").prompted
+
+
+@pytest.mark.parametrize("first_call", [Window.told, lambda agent: agent.write("src/cart.py").stop])
+def test_a_dispute_between_two_entries_that_an_agent_knows_is_told_once(book, first_call):
+    one, other = (book.decide(text, paths=["src/**"]) for text in (CENTS, DECIMALS))
+    agent = Window().start()
+    book.contradict(one.id, by=other.id)
+
+    assert (first_call(agent) + agent.told()).count("is contested by") == 1
