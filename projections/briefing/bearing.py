@@ -140,7 +140,7 @@ class WorkSearch:
         return sorted(candidates, key=lambda each: (-each.score, -each.row["seq"]))
 
     def bearing_of(self, entries: Iterable[str]) -> dict[str, float]:
-        """How much each entry bears on the task or on the files. One that is no longer live has only its words."""
+        """How much each entry bears on the task or on the files, whether or not it is still live."""
         rows = list(self._lens.rows(_PASSAGES, ids=json.dumps(list(set(entries)))))
         ids = np.array([passage for _, passage in rows], np.int64)
         on_task = _relevance(self._work.task, self._task, ids, _TASK)

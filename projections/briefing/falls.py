@@ -17,7 +17,10 @@ from minutebook.projections.queries.lens import Lens, held, seen
 _MAY_BEAR = 0.5  # enough to tell of a fall, or to stop an agent that has not been told
 _BEARS = 1.0  # enough to tell of a doubt
 _SURELY_BEARS = 1.3  # enough to stop an agent that has been told
-_UNSEEN = 3  # falls of what the book never showed, and doubts, in one update
+
+# Falls of what the book never showed, in one update. Disputes need fewer places, as a search finds live entries too.
+_UNSEEN = {"superseded": 3, "contested": 1}
+_DOUBTS = 3
 
 _OPEN_SUSPICIONS = f"""
 SELECT suspicions.id, entry, by FROM answers CROSS JOIN suspicions ON suspicions.id = suspicion
@@ -35,7 +38,9 @@ def to_tell(
     found = [fall for fall in owed if fall.entry.id in near or _is_relied_on(fall)]
     others = knowledge.unheard(near - {fall.entry.id for fall in owed})
     pairs = {frozenset((f.entry.id, f.row["by"])): f for f in others if _applies(f.entry, paths) and _is_news(f, said)}
-    found += sorted(pairs.values(), key=lambda fall: -bearing[fall.entry.id])[:_UNSEEN]
+    unseen = sorted(pairs.values(), key=lambda fall: -bearing[fall.entry.id])
+    for status, most in _UNSEEN.items():
+        found += [fall for fall in unseen if fall.entry.status == status][:most]
     return sorted(found, key=lambda fall: -max(bearing[fall.entry.id], _BEARS * _is_relied_on(fall)))
 
 
@@ -51,7 +56,7 @@ def doubts(lens: Lens, search: WorkSearch, said: Collection[str], in_use: set[st
     of_entries = search.bearing_of(entry for pair in sides.values() for entry in pair)
     bearing = {each: max(of_entries.get(entry, 0) for entry in pair) for each, pair in sides.items()}
     near = [each for each in sides if bearing[each] >= (_BEARS if in_use.isdisjoint(sides[each]) else _MAY_BEAR)]
-    return suspicions.load(lens, sorted(near, key=lambda each: -bearing[each])[:_UNSEEN])
+    return suspicions.load(lens, sorted(near, key=lambda each: -bearing[each])[:_DOUBTS])
 
 
 def may_stop(knowledge: Knowledge, session: Session, paths: Sequence[str]) -> list[Fall]:
@@ -74,7 +79,7 @@ def to_stop(knowledge: Knowledge, search: WorkSearch, session: Session, falls: S
         entry, known, is_untold = fall.entry, fall.known, fall.entry.id in untold
         if known is None:
             return is_untold and _is_news(fall, session.said) and bearing[entry.id] >= _MAY_BEAR
-        if entry.paths and not imported.is_instruction(entry):  # an instruction's say only where its file is
+        if entry.paths and not imported.is_instruction(entry):  # there, they only say where its file is
             return True
         if (is_untold and _is_relied_on(fall)) or (known.specific and not session.task):
             return True
