@@ -1,6 +1,8 @@
 """The rules' state on disk, so that a writer starts without replaying its book and holds little in memory."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
@@ -12,7 +14,7 @@ import msgspec
 from minutebook.broker.log.derived_file import DerivedFile, insert
 from minutebook.broker.log.interface import EventLog
 from minutebook.broker.rules.evolve import evolve
-from minutebook.broker.rules.state import State, Table
+from minutebook.broker.rules.state import State, Table, expiry_of
 from minutebook.model.events import Change
 
 V = TypeVar("V")
@@ -23,7 +25,7 @@ _ROWS_A_SAVE = 100_000  # in a long replay. Keys are random digests, so each sav
 
 
 class StateFile(DerivedFile):
-    version = 7
+    version = 8
 
     def __init__(self, path: Path, lineage: str) -> None:
         super().__init__(path, lineage)
@@ -31,17 +33,29 @@ class StateFile(DerivedFile):
         self._cached_row = lru_cache(_REMEMBERED)(self._read_row)
 
     def create_tables(self, db: sqlite3.Connection) -> None:
-        db.execute("CREATE TABLE rows (name TEXT, key TEXT, value BLOB, PRIMARY KEY (name, key)) WITHOUT ROWID")
+        db.execute(
+            "CREATE TABLE rows (name TEXT, key TEXT, value BLOB, expires INT, PRIMARY KEY (name, key)) WITHOUT ROWID"
+        )
+        db.execute("CREATE INDEX expiring ON rows (expires) WHERE expires NOT NULL")
 
     def get(self, table: Table[V], key: str) -> V | None:
         row: V | None = self._cached_row(table, key)
         return row
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """For a run of lookups, each of which would otherwise take and release the file's lock."""
+        with self._guard, self._connection as db:
+            db.execute("BEGIN")
+            yield
 
     def close(self) -> None:
         self._cached_row.cache_clear()
         super().close()
 
     async def catch_up(self, event_log: EventLog, target: int) -> None:
+        if self.arriving:
+            await self.arriving.wait()
         while (reached := self.position) < target:
             state = State(self)
             while reached < target and len(state.rows) < _ROWS_A_SAVE:
@@ -61,9 +75,9 @@ class StateFile(DerivedFile):
         rows = sorted(state.rows.items(), key=itemgetter(0))
         with self.writing(last) as db:
             db.executemany("DELETE FROM rows WHERE name = ? AND key = ?", [key for key, row in rows if row is None])
-            insert(
-                db, "REPLACE INTO rows", [(*key, msgspec.msgpack.encode(row)) for key, row in rows if row is not None]
-            )
+            insert(db, "REPLACE INTO rows", [(*key, *_stored(row)) for key, row in rows if row is not None])
+            # By the log's time and not the clock's, so that every replay forgets the same rows.
+            db.execute("DELETE FROM rows WHERE expires < ?", [int(last.at.timestamp())])
 
     def _read_row(self, table: Table[Any], key: str) -> Any:
         with self._guard:
@@ -71,7 +85,11 @@ class StateFile(DerivedFile):
             return stored and msgspec.msgpack.decode(stored[0], type=table.value_type)
 
     def _replay(self, state: State, changes: list[Change]) -> None:
-        with self._guard, self._connection as db:
-            db.execute("BEGIN")  # otherwise each lookup would take and release the file's lock
+        with self.reading():
             for change in changes:
                 evolve(state, change)
+
+
+def _stored(row: object) -> tuple[bytes, int | None]:
+    expiry = expiry_of(row)
+    return msgspec.msgpack.encode(row), int(expiry.timestamp()) if expiry else None

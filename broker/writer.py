@@ -1,7 +1,7 @@
 """A book's writer: runs the rules on waiting commands, appends their events as one batch, and only then answers.
 
-The writer has no background task. Callers queue their commands and wait for a lock. The caller that holds the lock
-writes for all who are waiting, so one append serves every command that arrived during the previous append.
+The writer has no background task. Callers queue their commands, and the first of them writes for all who are
+waiting, so one append serves every command that arrived during the previous append.
 """
 
 import logging
@@ -17,12 +17,13 @@ import anyio
 from minutebook.broker.log.batch import Batch
 from minutebook.broker.log.derived_file import Damaged
 from minutebook.broker.log.interface import AppendConflict, EventLog, contradictory
-from minutebook.broker.rules import Outcome, Submission, cursor_of, decide, evolve, outcome_of
+from minutebook.broker.rules import Outcome, Submission, attempt, cursor_of, outcome_of
 from minutebook.broker.rules.state import MissingRow, State
 from minutebook.broker.state_file import StateFile
 from minutebook.model import limits
 from minutebook.model.errors import Error, Interrupted, Unavailable
 from minutebook.model.events import Change
+from minutebook.util.concurrency import SharedTurn
 
 logger = logging.getLogger(__name__)
 
@@ -49,16 +50,13 @@ class Writer:
         self._last_unsaved: Change | None = None
         self._queue: deque[_Waiting] = deque()
         self._lock = anyio.Lock(fast_acquire=True)
+        self._turn = SharedTurn(self._lock, self._serve_queue)
 
     async def submit(self, submissions: Sequence[Submission]) -> list[Outcome | Error]:
         """The outcome or the refusal of each submission, in order. Cancelling this call does not stop the writes."""
         mine = [_Waiting(submission) for submission in submissions]
         self._queue += mine
-        with anyio.CancelScope(shield=True):
-            await anyio.lowlevel.cancel_shielded_checkpoint()  # lets other ready requests join this batch
-            async with self._lock:
-                while mine and mine[-1].answer is None:
-                    await self._serve_queue()
+        await self._turn.take()
         return [waiting.answer for waiting in mine if waiting.answer is not None]
 
     async def consult(self, question: Callable[[State], T]) -> T:
@@ -111,6 +109,12 @@ class Writer:
             await anyio.to_thread.run_sync(self._file.close)
 
     async def _serve_queue(self) -> None:
+        """Answer all who are waiting now. Those who come meanwhile have the next turn."""
+        last = self._queue[-1] if self._queue else None
+        while last and last.answer is None:
+            await self._serve_batch()
+
+    async def _serve_batch(self) -> None:
         """Write one batch from the front of the queue, which answers at least the first command."""
         submissions = [waiting.submission for waiting in islice(self._queue, limits.BATCH_COMMANDS)]
         answers: Sequence[Outcome | Error]
@@ -118,9 +122,8 @@ class Writer:
             answers = await self._write(submissions)
         except Error as error:  # the log is out of reach, so the whole queue gets the error
             answers = [error] * len(self._queue)
-        except Exception:  # a bug must not leave the queue stuck on the command that hit it
-            logger.exception("the writer of %r failed", self._event_log.partition.book)
-            answers = [Error("the node failed on this write; its log has the details")] * len(submissions)
+        except Exception:  # noqa: BLE001 - a bug must not leave the queue stuck
+            answers = [self._report_bug()] * len(submissions)
         for answer in answers:
             self._queue.popleft().answer = answer
 
@@ -152,18 +155,27 @@ class Writer:
         """Each command sees the effects of those before it. Stops early if the batch fills up."""
         draft, batch = State(self._state), Batch()
         answers: list[Outcome | Error] = []
-        for submission in submissions:
-            try:
-                if change := decide(draft, submission, self._clock()):
-                    if not batch.add(change):
+        with self._file.reading():
+            for submission in submissions:
+                try:
+                    change, effects = attempt(draft, submission, self._clock())
+                    outcome = outcome_of(effects, submission)
+                    if change and not batch.add(change):
                         break
-                    evolve(draft, change)
-                answers.append(outcome_of(draft, submission))
-            except Unavailable:
-                raise  # the state file failed, which is not a refusal of the command
-            except Error as refusal:
-                answers.append(refusal)
+                except (Unavailable, MissingRow):
+                    raise  # the state file failed, which is not a refusal of the command
+                except Error as refusal:
+                    answers.append(refusal)
+                except Exception:  # noqa: BLE001 - a bug that one command meets must not fail the others
+                    answers.append(self._report_bug())
+                else:
+                    draft.absorb(effects)
+                    answers.append(outcome)
         return draft, batch, answers
+
+    def _report_bug(self) -> Error:
+        logger.exception("the writer of %r failed", self._event_log.partition.book)
+        return Error("the node failed on this write; its log has the details")
 
     @property
     def _position(self) -> int:

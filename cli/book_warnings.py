@@ -15,7 +15,7 @@ _DEFAULT_NAME = re.compile(r"(.+)-[0-9a-f]{8}")
 
 def owed_erasures(settings: Settings, status: BookStatus | None) -> Iterator[Diagnosis]:
     """Erasures whose words are still on disk. The node reports this book's, and the local node's files the rest."""
-    from minutebook.server.node.book_files import notes_in
+    from minutebook.server.node.storage.book_files import notes_in
 
     if status and status.erasures_owed:
         detail = f"erasures owed in {status.name}: {status.erasures_owed:,}. The words are hidden, but still on disk"

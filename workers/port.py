@@ -38,8 +38,8 @@ class BookPort(ABC):
         """The outcome or the refusal of each, whichever node writes the book."""
 
     @abstractmethod
-    async def wait(self, after: int) -> None:
-        """Until there is an event past `after`."""
+    async def wait(self, after: int, kind: type | None = None) -> None:
+        """Until there is an event past `after`. With `kind`, events that are known to be of others do not count."""
 
     async def submit_one(self, agent: str, command: Command) -> None:
         """A refusal is raised."""

@@ -10,6 +10,7 @@ from typing import Protocol
 import anyio
 
 from minutebook.model.errors import Error
+from minutebook.model.events import Erasure
 from minutebook.projections.queries import erasures
 from minutebook.util.retry import RetryLoop
 from minutebook.workers.port import BookPort
@@ -107,7 +108,7 @@ class Purger:
     async def _rest(self, seen: int) -> None:
         if not self.has_work():
             with anyio.move_on_after(_FIRST_RETRY if self._pending else math.inf) as self._resting:
-                await self._book.wait(seen)
+                await self._book.wait(seen, Erasure)
         await anyio.sleep(_GATHER)
 
     async def _remove_bytes(self) -> None:

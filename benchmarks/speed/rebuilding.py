@@ -1,6 +1,5 @@
 """A node that has lost its views makes them again from a log of a million events."""
 
-import os
 import random
 import shutil
 import sys
@@ -19,7 +18,7 @@ import minutebook
 from minutebook.broker.log.batch import packed
 from minutebook.broker.log.interface import EventLog
 from minutebook.broker.log.sqlite import open_sqlite
-from minutebook.broker.rules import Submission, decide, evolve
+from minutebook.broker.rules import Submission, attempt
 from minutebook.broker.rules.state import State
 from minutebook.model import commands
 from minutebook.model.events import Change
@@ -61,10 +60,12 @@ async def _write(path: Path, events: int) -> None:
 
     def changes(some: Iterable[commands.Command]) -> Iterator[Change]:
         for command in some:
-            command.key = os.urandom(12).hex()
+            command.key = commands.retry_key()
             with suppress(minutebook.Stale, minutebook.Invalid):  # its entry has ended, or is an episode
-                change = decide(state, Submission(f"agent-{chance.randrange(20)}", command), datetime.now(UTC))
-                evolve(state, change)
+                change, effects = attempt(
+                    state, Submission(f"agent-{chance.randrange(20)}", command), datetime.now(UTC)
+                )
+                state.absorb(effects)
                 yield change
 
     async with open_sqlite(path) as log:

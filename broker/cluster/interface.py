@@ -6,6 +6,7 @@ import socket
 from collections import Counter
 from typing import Protocol
 
+from minutebook.broker.cluster.leases import preferred
 from minutebook.model.errors import Interrupted
 from minutebook.util.concurrency import Signal
 
@@ -41,6 +42,14 @@ class Cluster:
     def detects(self) -> bool:
         """Whether the nodes that hold leases have the detector's models on. Always true for a lone node."""
         return True
+
+    async def others(self) -> list[str]:
+        """The other nodes, once they have had time to answer a node that has just started."""
+        return []
+
+    def looks_after(self, book: str) -> bool:
+        """Whether this is the one node that does a book's chores, whoever has it open."""
+        return preferred(book, self.nodes) == self.node
 
     def holder(self, book: str) -> str | None:
         return self.node

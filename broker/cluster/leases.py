@@ -89,11 +89,11 @@ class Leases:
         self._others.pop(node, None)
 
     def holder(self, book: str) -> str | None:
-        return _preferred(book, [node for node, leases in self._eligible().items() if book in leases])
+        return preferred(book, [node for node, leases in self._eligible().items() if book in leases])
 
     def writer(self, book: str) -> str | None:
         """The lease holder, or else the node that should take the lease. All nodes choose the same node."""
-        return self.holder(book) or _preferred(book, list(self._eligible()))
+        return self.holder(book) or preferred(book, list(self._eligible()))
 
     def take(self, book: str) -> None:
         """Take a lease if it is free and this node may hold leases."""
@@ -122,6 +122,6 @@ class Leases:
         return {node: leases for node, (priority, leases) in nodes.items() if priority == highest}
 
 
-def _preferred(book: str, nodes: list[str]) -> str | None:
+def preferred(book: str, nodes: list[str]) -> str | None:
     """Rendezvous hashing: each book ranks the nodes in an order of its own."""
     return max(nodes, key=lambda node: hashlib.blake2b(f"{node} {book}".encode()).digest(), default=None)

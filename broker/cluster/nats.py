@@ -47,14 +47,15 @@ class NatsCluster(Cluster):
     def detects(self) -> bool:
         return self._leases.detects
 
+    async def others(self) -> list[str]:
+        await self._get_in_touch()
+        return list(self._leases.others)
+
     def holder(self, book: str) -> str | None:
         return self._leases.holder(book)
 
     async def elsewhere(self, book: str) -> str | None:
-        if not self._leases.in_touch:
-            with anyio.move_on_after(_OUT_OF_TOUCH_WAIT):
-                while not self._leases.in_touch:  # noqa: ASYNC110 - time alone can make it true, with no event
-                    await anyio.sleep(0.02)
+        await self._get_in_touch()
         if (writer := self._leases.writer(book)) not in (None, self.node):
             return writer
         if not self._writes:
@@ -86,7 +87,7 @@ class NatsCluster(Cluster):
                 cause = str(error)
             waiting.cancel_scope.cancel()
         if reply is None:
-            raise Unanswered(f"the book's writer, {node}, did not answer: {cause}")
+            raise Unanswered(f"the node {node} did not answer: {cause}")
         return reply.data
 
     async def tell_of_append(self, book: str, lineage: str, head: int) -> None:
@@ -137,6 +138,12 @@ class NatsCluster(Cluster):
         for book in list(self._leases.held):
             self._leases.release(book)
         await self._beat()
+
+    async def _get_in_touch(self) -> None:
+        if not self._leases.in_touch:
+            with anyio.move_on_after(_OUT_OF_TOUCH_WAIT):
+                while not self._leases.in_touch:  # noqa: ASYNC110 - time alone can make it true, with no event
+                    await anyio.sleep(0.02)
 
     async def _beat(self) -> None:
         await self._send(_BEATS, msgspec.json.encode(self._leases.beat()))

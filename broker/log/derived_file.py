@@ -59,6 +59,7 @@ class DerivedFile(ABC):
         self.path = path
         self.mark = Mark()
         self.resets = 0
+        self.arriving: anyio.Event | None = None  # while a snapshot may be on its way, so that nothing is replayed
         self._lineage = lineage
         self._writer: sqlite3.Connection | None = None
         self._idle_readers: list[sqlite3.Connection] = []
@@ -94,7 +95,10 @@ class DerivedFile(ABC):
             await anyio.to_thread.run_sync(self.reset)
 
     async def step(self, event_log: EventLog) -> None:
-        """Apply the next run of changes, which the caller knows to exist."""
+        """Apply the next run of changes, which the caller knows to exist, unless a snapshot brings them."""
+        if self.arriving:
+            await self.arriving.wait()
+            return
         changes = await event_log.read_known(self.position)
         await self._applying.run(lambda: self.apply(changes), small=changes[-1].last - self.position <= FEW_EVENTS)
 

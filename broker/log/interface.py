@@ -4,13 +4,14 @@ import hashlib
 import re
 from collections import deque
 from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import anyio
 
 from minutebook.broker.log.batch import Batch, Header, Unreadable, decode, read_header
 from minutebook.model.errors import BookGone, Interrupted
-from minutebook.model.events import Change
+from minutebook.model.events import AnyEvent, Change
 from minutebook.util.concurrency import Signal
 
 READ_BYTES = 2 << 20  # a read stops once it has this much
@@ -112,6 +113,12 @@ async def stored_batches(partition: Readable, after: int, through: int) -> Async
         after = read_header(batches[-1]).last
 
 
+@dataclass
+class _Watch:
+    latest: int  # no later event is of the kind that is watched for
+    moved: Signal = field(default_factory=Signal)
+
+
 class EventLog:
     """A partition as changes: decoded, checked for gaps, and announced to those who wait for more."""
 
@@ -121,6 +128,7 @@ class EventLog:
         self._recent: deque[tuple[list[Change], int]] = deque()  # spares the views a read of what was just written
         self._recent_bytes = 0
         self._grown = Signal()
+        self._watches: dict[type, _Watch] = {}
 
     async def refresh(self) -> int:
         known = self.head
@@ -137,6 +145,8 @@ class EventLog:
         self._recent_bytes += len(data)
         while self._recent_bytes > _RECENT_BYTES:
             self._recent_bytes -= self._recent.popleft()[1]
+        if header.first == self.head + 1:
+            self._grow(header.last, [event for change in batch.changes for event in change.events])
         self.advance(header.last)
 
     async def read(self, after: int) -> list[Change]:
@@ -172,6 +182,12 @@ class EventLog:
         while self.head <= after:
             await self._grown.wait()
 
+    async def wait_for(self, kind: type, after: int) -> None:
+        """Return once the log may have an event of a kind past `after`. What other nodes append may be of any kind."""
+        watch = self._watches.setdefault(kind, _Watch(self.head))
+        while watch.latest <= after:
+            await watch.moved.wait()
+
     def forget_recent(self) -> None:
         """Call this after a purge, when the recent changes in memory still hold the erased words."""
         self._recent.clear()
@@ -180,8 +196,15 @@ class EventLog:
     def advance(self, head: int) -> None:
         """Take note that the log is at least this long."""
         if head > self.head:
-            self.head = head
-            self._grown.give()
+            self._grow(head, None)
+
+    def _grow(self, head: int, events: list[AnyEvent] | None) -> None:
+        self.head = head
+        self._grown.give()
+        for kind, watch in self._watches.items():
+            if events is None or any(isinstance(event, kind) for event in events):
+                watch.latest = head
+                watch.moved.give()
 
 
 def _following(batches: list[bytes], after: int) -> list[Change]:

@@ -8,7 +8,7 @@ with as many bytes.
 import os
 import shutil
 import sqlite3
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -17,13 +17,13 @@ import anyio
 
 from minutebook.broker.log import sqlite_file
 from minutebook.broker.log.batch import MORE, Header, decode, seal
+from minutebook.broker.log.group_commit import GroupCommit
 from minutebook.broker.log.interface import READ_BYTES, AppendConflict, erased_under, stored_batches
 from minutebook.broker.log.redaction import Redaction
 from minutebook.broker.log.sqlite_file import Connection, OpenFiles
 from minutebook.model.errors import Interrupted, Unavailable
 from minutebook.util import system
 from minutebook.util.concurrency import at_half_pace
-from minutebook.util.inline_or_thread import InlineOrThread
 
 _LAYOUT = 1
 _TABLES = f"""
@@ -66,21 +66,8 @@ class SqliteLog:
                 db.executescript(_TABLES)
         self.reads = Connection(path)
         self.lookups = Connection(path)  # single rows by index, quick enough for the event loop
-        # Two connections that write at the same instant can meet SQLite's WAL-reset bug.
-        self.appends = Connection(path, sharing_lock_with=self.writes)
-        with self.appends.use() as db:
-            db.execute("PRAGMA busy_timeout = 0")  # an append may run on the event loop, so it must not wait for a lock
         self._files = OpenFiles(path)
-        self._appending = InlineOrThread()
-
-    async def append(self, values: Mapping[str, object]) -> int:
-        self._files.check()
-        try:
-            stored = await self._appending.run(lambda: self.appends.change(_APPEND, values, waiting=False))
-        except Interrupted:  # the file is locked
-            stored = await anyio.to_thread.run_sync(self.writes.change, _APPEND, values)
-        self._files.check()
-        return stored
+        self.appends = GroupCommit(path, self.writes, self._files)
 
     async def find(self, book: str) -> "SqlitePartition | None":
         with self.lookups.use() as db:
@@ -184,7 +171,7 @@ class SqlitePartition:
 
     async def append(self, header: Header, data: bytes) -> None:
         values = self._key | {"first": header.first, "last": header.last, "data": data}
-        if not await self._log.append(values):
+        if not await self._log.appends.change(_APPEND, values):
             raise AppendConflict
 
     async def read(self, after: int) -> list[bytes]:

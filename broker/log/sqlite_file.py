@@ -36,9 +36,9 @@ class Connection:
         finally:
             self._lock.release()
 
-    def change(self, statement: str, values: Mapping[str, object], *, waiting: bool = True) -> int:
+    def change(self, statement: str, values: Mapping[str, object]) -> int:
         """Run a statement, and return the number of rows that it changed."""
-        with self.use(waiting=waiting) as db:
+        with self.use() as db:
             return db.execute(statement, values).rowcount
 
     def close(self) -> None:

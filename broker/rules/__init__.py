@@ -24,12 +24,12 @@ from minutebook.broker.rules import (
     suspicions,
 )
 from minutebook.broker.rules.draft import Draft
-from minutebook.broker.rules.evolve import evolve
+from minutebook.broker.rules.evolve import evolve, use_key
 from minutebook.broker.rules.state import CURSORS, ENTRIES, KEYS, KeyRow, State, digest, owned
-from minutebook.model import commands, limits
+from minutebook.model import commands, limits, wire
 from minutebook.model.commands import Command
 from minutebook.model.errors import KeyReused
-from minutebook.model.events import Change, ConflictResolved, EntrySuperseded, audiences
+from minutebook.model.events import EXPIRING, Change, ConflictResolved, EntrySuperseded, audiences
 from minutebook.secrets import redacted, screened
 
 __all__ = [
@@ -37,6 +37,7 @@ __all__ = [
     "TAGS",
     "Outcome",
     "Submission",
+    "attempt",
     "cursor_of",
     "decide",
     "evolve",
@@ -124,17 +125,22 @@ _NOT_IN_DIGEST = ("wait", "commit", "uncommitted", "branch", "unmerged", "secret
 
 def decide(state: State, submission: Submission, now: datetime) -> Change | None:
     """The change that a command makes; None if it is a retry, or has no effect. Raises if it is refused."""
+    return attempt(state, submission, now)[0]
+
+
+def attempt(state: State, submission: Submission, now: datetime) -> tuple[Change | None, State]:
+    """As `decide`, and also a layer over `state` that holds what `evolve` would make of the change."""
     given = submission.command
     if isinstance(given, commands.Statement) and given.branch and (name := redacted(given.branch)) != given.branch:
         given = replace(given, branch=name)  # the client added the name, so a secret in it is redacted, never refused
     command = given if isinstance(given, _UNSCREENED) else screened(given, redact=True)
     erasure.refuse_reimport(state, command)
-    key = command.key and digest(command.key)  # a key is free text, and only `Words` may store free text
+    key = command.key and _stored_key(command.key)
     content = _digest(command) if key else None
     if key and (used := state.get(KEYS, owned(submission.agent, key))):
         if used.digest not in (content, None):  # an erasure removes the digest
             raise KeyReused(f"the key {command.key!r} was already used for a different write")
-        return None
+        return None, State(state)
     draft = Draft(state, submission.agent, now, submission.role)
     if not isinstance(command, _OPEN_TO_READERS):
         draft.require("writer", "write")
@@ -144,13 +150,15 @@ def decide(state: State, submission: Submission, now: datetime) -> Change | None
     reopening.bring_back_disputes(draft)
     pins.keep_within_limit(draft)
     suspicions.close_answered(draft)
-    return draft.finish(key=key, digest=content, result=result)
+    if change := draft.finish(key=key, digest=content, result=result):
+        use_key(draft.state, change)
+    return change, draft.state
 
 
 def outcome_of(state: State, submission: Submission) -> Outcome:
     """What to tell the caller of a command whose change is in `state`. A retry is told the same."""
     key = submission.command.key
-    used = state.get(KEYS, owned(submission.agent, digest(key))) if key else None
+    used = state.get(KEYS, owned(submission.agent, _stored_key(key))) if key else None
     if used is None:
         return Outcome(getattr(submission.command, "entry_id", ""), state.clock.seq)
     disputed = isinstance(submission.command, commands.ConflictCommand | commands.SuspicionCommand) or used.disputed
@@ -204,6 +212,11 @@ def would_overturn(state: State, submission: Submission, now: datetime) -> tuple
         {event.entry: event.by for event in seen if isinstance(event, EntrySuperseded)},
         [event.conflict for event in seen if isinstance(event, ConflictResolved)],
     )
+
+
+def _stored_key(key: str) -> str:
+    """A key is free text, and only `Words` may store free text."""
+    return EXPIRING + digest(key) if key.startswith(wire.RETRY_KEY_PREFIX) else digest(key)
 
 
 def _digest(command: Command) -> str:

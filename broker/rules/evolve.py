@@ -1,6 +1,6 @@
 """How each event changes the rules' state."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import assert_never
 
 from msgspec.structs import replace
@@ -22,6 +22,7 @@ from minutebook.broker.rules.state import (
     Clock,
     EntryRow,
     KeyRow,
+    ShownRow,
     State,
     WebhookRow,
     digest,
@@ -30,19 +31,27 @@ from minutebook.broker.rules.state import (
 from minutebook.model import events, imported, limits, validation
 from minutebook.model.events import AnyEvent, Change
 
+_RETRY_KEY_LASTS = timedelta(seconds=limits.RETRY_KEY_LASTS)
+_READING_LASTS = timedelta(seconds=limits.READING_LASTS)
+
 
 def evolve(state: State, change: Change) -> None:
     for seq, event in change.numbered():
         apply(state, event, seq, change.at, change.agent)
-    if change.key and change.result:
-        repeat = _is_repeat(change)
-        entry = state.get(ENTRIES, change.result)
-        used = KeyRow(
-            change.digest, change.result, change.last, repeat, bool(entry and entry.conflicts), _unpinned(change)
-        )
-        state.put(KEYS, owned(change.agent, change.key), used)
-        if change.digest is None and any(map(_has_lost_its_text, change.events)):
-            state.put(ERASED, change.key, True)  # in format 1, an erasure stored no digest of the text
+    use_key(state, change)
+
+
+def use_key(state: State, change: Change) -> None:
+    """Store what a retry of the change will be told. Its events have been applied."""
+    if not (change.key and change.result):
+        return
+    entry = state.get(ENTRIES, change.result)
+    disputed = bool(entry and entry.conflicts)
+    until = change.at + _RETRY_KEY_LASTS if change.key.startswith(events.EXPIRING) else None
+    used = KeyRow(change.digest, change.result, change.last, _is_repeat(change), disputed, _unpinned(change), until)
+    state.put(KEYS, owned(change.agent, change.key), used)
+    if change.digest is None and not until and any(map(_has_lost_its_text, change.events)):
+        state.put(ERASED, change.key, True)  # in format 1, an erasure stored no digest of the text
 
 
 def _has_lost_its_text(event: AnyEvent) -> bool:
@@ -139,7 +148,7 @@ def apply(state: State, event: AnyEvent, seq: int, at: datetime, agent: str) -> 
             state.put(CURSORS, owned(agent, event.hash or digest(event.name)), event.after)
         case events.EntriesShown():
             for entry_id in event.entries:
-                state.put(SHOWN, owned(agent, entry_id), event.at)
+                state.put(SHOWN, owned(agent, entry_id), ShownRow(event.at + _READING_LASTS))
         case events.Withheld() | events.WordsErased() | events.NoticeAcknowledged():
             pass
         case events.LlmRead() | events.LlmSpent():

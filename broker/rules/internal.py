@@ -1,13 +1,9 @@
 """The rules for what the node records by itself: cursors, readings, acknowledgements, spending and acts."""
 
-from datetime import timedelta
-
 from minutebook.broker.rules.draft import Draft
 from minutebook.broker.rules.state import CURSORS, SHOWN, digest, owned
 from minutebook.model import commands, events
 from minutebook.model.events import NODE
-
-_READING_LASTS = timedelta(weeks=1)  # reading an entry again within this time adds nothing to the log
 
 
 def move_cursor(draft: Draft, command: commands.MoveCursor) -> None:
@@ -19,7 +15,7 @@ def move_cursor(draft: Draft, command: commands.MoveCursor) -> None:
 def note_shown(draft: Draft, command: commands.NoteShown) -> None:
     def is_news(entry_id: str) -> bool:
         last = draft.state.get(SHOWN, owned(draft.agent, entry_id))
-        return last is None or command.at - last >= _READING_LASTS
+        return last is None or command.at >= last.until
 
     if entries := tuple(filter(is_news, command.entries)):
         draft.emit(events.EntriesShown(audience=NODE, entries=entries, as_of=command.as_of, at=command.at))

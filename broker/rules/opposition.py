@@ -41,7 +41,7 @@ def on_topic(draft: Draft, entry: EntryRow) -> list[EntryRow]:
 
 
 def oppose_on_topic(draft: Draft, entry: EntryRow, sparing: Iterable[EntryRow] = ()) -> None:
-    if entry.topic == CHECKPOINT_TOPIC:  # each agent has its own checkpoint, so even shared ones do not conflict
+    if entry.topic in (None, CHECKPOINT_TOPIC):  # each agent has its own checkpoint, so those do not conflict
         return
     spared = {other.id for other in sparing}
     rivals = [other for other in on_topic(draft, entry) if other.id not in spared and not agree(entry, other)]

@@ -115,6 +115,11 @@ class KeyRow(Row, frozen=True):
     repeat: bool = False
     disputed: bool = False
     unpinned: tuple[str, ...] = ()  # entries that the write restored without their pins
+    until: datetime | None = None  # for a key that a client made up
+
+
+class ShownRow(Row, frozen=True):
+    until: datetime  # reading the entry again before then adds nothing to the log
 
 
 class WebhookRow(Row, frozen=True):
@@ -140,11 +145,16 @@ SETTINGS = Table("settings", BookSettings)
 WEBHOOK = Table("webhook", WebhookRow)
 PINNED = Table("pinned", tuple[str, ...])  # shared entries, some of which may no longer be live
 CURSORS = Table("cursor", int)  # by agent and digest of the subscription's name
-SHOWN = Table("shown", datetime)  # when a read was last logged, by agent and entry
+SHOWN = Table("shown", ShownRow)  # by agent and entry
 ON_TOPIC = Table("topic", tuple[str, ...])  # live entries, by audience and topic
 LEFT = Table("left", dict[str, str])  # disputes of imported texts that left, by audience and digest of text
 ERASED = Table("erased", bool)  # by the short digest of an erased text, or the digest of the key that wrote it
 WITH_TEXT = Table("text", tuple[str, ...])  # live entries, by audience and digest of text
+
+
+def expiry_of(row: object) -> datetime | None:
+    """The time after which the state may forget a row."""
+    return row.until if isinstance(row, KeyRow | ShownRow) else None
 
 
 def owned(owner: str, name: str) -> str:
@@ -170,10 +180,14 @@ class State:
         self._under = under
 
     def get(self, table: Table[V], key: str) -> V | None:
-        if (table.name, key) in self.rows:
-            row: V | None = self.rows[table.name, key]
-            return row
-        return self._under.get(table, key) if self._under else None
+        place = table.name, key
+        layer: Source | None = self
+        while isinstance(layer, State):
+            if place in layer.rows:
+                row: V | None = layer.rows[place]
+                return row
+            layer = layer._under
+        return layer.get(table, key) if layer else None
 
     def put(self, table: Table[V], key: str, row: V | None) -> None:
         self.rows[table.name, key] = row

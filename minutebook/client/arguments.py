@@ -1,6 +1,5 @@
 """From the arguments that Python programs like to pass to the requests that a node takes."""
 
-import os
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
 from pathlib import Path, PurePath
@@ -8,7 +7,7 @@ from typing import Any, TypedDict
 
 from minutebook.config import worktree
 from minutebook.config.settings import Settings
-from minutebook.model.commands import Command, Endorse, Remember, Reply, Statement
+from minutebook.model.commands import Command, Endorse, Remember, Reply, Statement, retry_key
 from minutebook.model.errors import Invalid
 from minutebook.model.routes import REMEMBER, Q, Route
 from minutebook.util import dates
@@ -51,7 +50,7 @@ def build(route: Route[Q, Any], arguments: Mapping[str, object]) -> Q:
     """The checked request. None means "not given", and a command without a key gets one."""
     plain = {name: _plain(name, value) for name, value in arguments.items() if value is not None}
     if issubclass(route.request, Command) and "key" not in plain:
-        plain["key"] = os.urandom(12).hex()
+        plain["key"] = retry_key()
     return route.parse(plain)
 
 

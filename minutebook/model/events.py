@@ -404,6 +404,9 @@ AnyEvent = (
 )
 
 
+EXPIRING = "~"  # begins the stored form of a key that a client made up
+
+
 class Change(Stored, kw_only=True, frozen=True):
     """The events of one command, which take effect together. They are numbered from `seq`."""
 

@@ -1,6 +1,7 @@
 """Every bound that a user can meet, with its reason. tests/sdk/test_limits.py checks how they relate."""
 
 KIB = 1024
+DAY = 86_400.0
 
 # Sizes, in bytes of UTF-8.
 TEXT_BYTES = 640 * KIB  # a decision record of 200,000 characters fits, at the three bytes each of Chinese
@@ -39,6 +40,7 @@ CORRECTION_TOKENS = 850  # more, for corrections that would not fit. The sum mus
 CHECKPOINT_BYTES = 3000  # so that it fits in a brief
 BRIEF_TOKENS = 2000  # the default budget of a brief
 PINNED = 20  # live shared entries that are pinned, so that all of them fit in half of a brief
+REPLAYED_EVENTS = 20_000  # a node that is further behind than this copies another's files, in place of replaying
 OPEN_BOOKS = 50  # on a node; each takes about ten file descriptors, and 1,024 is a common limit
 
 # For each token, other than a node's own.
@@ -73,4 +75,6 @@ CATCH_UP_WAIT = 3.0  # for a book's views, before a node says that it is catchin
 SILENCE = 1.0  # before a client with several nodes asks a silent one if it is ready; also that question's time-out
 TOKENS_FRESH = 1.0  # how old a node's knowledge of the tokens may be
 BOOK_IDLE = 300.0  # before an unused book is closed
+RETRY_KEY_LASTS = 7 * DAY  # a key that a client made up; a laptop may sleep through a weekend between two tries
+READING_LASTS = 7 * DAY  # an agent that is shown an entry again within this time adds nothing to the log
 IDLE_EXIT = 1800.0  # before an unused local node stops

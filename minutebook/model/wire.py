@@ -12,6 +12,9 @@ INTEND_PATH, BREACH_PATH, ACTS_PATH = "/acts/intents", "/acts/breaches", "/acts"
 
 ROLES = ("reader", "writer", "reviewer", "admin")  # each may do all that those before it may
 
+# Begins an idempotency key that a client made up for its own retries. Only such keys expire.
+RETRY_KEY_PREFIX = "minutebook-retry:"
+
 # An issued token is this prefix, its secret, "_", and its agent's name in hex, so that clients know whom they act as.
 TOKEN_PREFIX = "mbt_"
 

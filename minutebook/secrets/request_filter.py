@@ -10,7 +10,7 @@ from minutebook.secrets.scan import redacted, secrets_in
 
 R = TypeVar("R", bound=msgspec.Struct)
 
-_STORED_AS_A_HASH = "key"
+_HOLD_NO_TEXT = ("key", "commit", "kind")  # a key is stored as a hash, and the others have a fixed form
 _REMEDY = (
     "Nothing was written. Put a placeholder such as $NAME or <name> in its place, "
     "or have an admin run `minutebook configure --secrets redact`"
@@ -31,7 +31,7 @@ def _screened(value: Any, redact: bool, path: tuple[str | int, ...]) -> Any:
         changes = {}
         for field in value.__struct_fields__:
             old = getattr(value, field)
-            if old and field != _STORED_AS_A_HASH and (new := _screened(old, redact, (*path, field))) is not old:
+            if old and field not in _HOLD_NO_TEXT and (new := _screened(old, redact, (*path, field))) is not old:
                 changes[field] = new
         return msgspec.structs.replace(value, **changes) if changes else value
     if isinstance(value, tuple | list):

@@ -1,11 +1,14 @@
-"""Waking the tasks that wait for something to change, and pacing those that nobody waits for."""
+"""Waking the tasks that wait for a change, pacing those that nobody waits for, and sharing work between callers."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import anyio
 
 T = TypeVar("T")
+
+_GATHER = 0.002  # seconds for which a turn waits for its usual callers
 
 
 async def at_half_pace(work: Callable[[], T]) -> T:
@@ -28,3 +31,44 @@ class Signal:
 
     async def wait(self) -> None:
         await self.next.wait()
+
+
+@dataclass
+class _Party:
+    size: int = 1
+    complete: anyio.Event = field(default_factory=anyio.Event)
+    served: anyio.Event = field(default_factory=anyio.Event)
+
+
+class SharedTurn:
+    """Callers that come together share one run of `work`, which the first of them does under the lock.
+
+    A caller returns after a run that began later than its call. Cancelling a caller does not stop the run.
+    """
+
+    def __init__(self, lock: anyio.Lock, work: Callable[[], Awaitable[None]]) -> None:
+        self._lock = lock
+        self._work = work
+        self._gathering: _Party | None = None
+        self._expected = 1  # as many callers as were there at the end of the last run
+
+    async def take(self) -> None:
+        if party := self._gathering:
+            party.size += 1
+            if party.size >= self._expected:
+                party.complete.set()
+            await party.served.wait()
+            return
+        party = self._gathering = _Party()
+        with anyio.CancelScope(shield=True):
+            await anyio.lowlevel.checkpoint()  # lets the other callers that are ready join
+            if party.size < self._expected:
+                with anyio.move_on_after(_GATHER):
+                    await party.complete.wait()
+            async with self._lock:
+                self._gathering = None
+                try:
+                    await self._work()
+                finally:
+                    self._expected = party.size + (self._gathering.size if self._gathering else 0)
+                    party.served.set()

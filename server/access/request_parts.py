@@ -16,8 +16,9 @@ from minutebook.model.routes import SUBSCRIBE, Route
 
 def header(request: Request, name: str) -> str | None:
     """A header whose value may be percent-encoded."""
+    value = request.headers.get(name)
     try:
-        return unquote(request.headers[name].encode("latin-1"), errors="strict") if name in request.headers else None
+        return value and unquote(value.encode("latin-1"), errors="strict")
     except UnicodeError:
         raise Invalid(f"the {name} header is not valid UTF-8") from None
 

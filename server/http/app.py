@@ -11,11 +11,9 @@ from typing import TYPE_CHECKING, Any
 import anyio
 import msgspec
 from starlette import routing
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from minutebook.model import commands, limits, queries, routes, validation, wire
 from minutebook.model.errors import Error, Invalid, NotFound, Throttled, Unauthenticated
@@ -66,8 +64,6 @@ class App:
             self._route("sign_out", "/sign-out", partial(page.sign_out, gate), "POST"),
             self._route("mcp", "/mcp", self._answer_mcp, "GET POST DELETE"),
         ]
-        self._starlette = Starlette(routes=self.routes, exception_handlers={HTTPException: _no_such_route})
-        self._starlette.router.redirect_slashes = False
 
     def idle_for(self) -> float:
         return 0 if self._busy else time.monotonic() - self._idle_since
@@ -78,11 +74,26 @@ class App:
         try:
             with ExitStack() as held:  # held until the reply is sent; a stream outlasts its handler
                 scope["state"] = {"held": held}
-                await self._starlette(scope, receive, partial(_send_with_version, send))
+                response = await self._dispatch(Request(scope, receive, send))
+                response.raw_headers.append(_VERSION_HEADER)
+                await response(scope, receive, send)
         finally:
             if is_work:
                 self._busy -= 1
                 self._idle_since = time.monotonic()
+
+    async def _dispatch(self, request: Request) -> Response:
+        """Starlette's own application does this through layers that cost a write a twentieth of its time."""
+        path, status = request.scope["path"], 404
+        for route in self.routes:
+            if found := route.path_regex.match(path):
+                if request.method in (route.methods or ()):
+                    request.scope["path_params"] = found.groupdict()
+                    response: Response = await route.endpoint(request)
+                    return response
+                status = 405
+        unknown = NotFound(f"this node has no route {request.method} {request.url.path}; see /openapi.json")
+        return _json(Problem.of(unknown), status)
 
     def _route(self, name: str, path: str, endpoint: _Endpoint, methods: str = "GET") -> routing.Route:
         async def guarded(request: Request) -> Response:
@@ -168,24 +179,12 @@ def _count_and_log(request: Request, route: str, status: int, code: str | None, 
         logger.log(level, "a request was %s", "answered" if status < 400 else "refused", extra=who | what)
 
 
-async def _send_with_version(send: Send, message: Message) -> None:
-    if message["type"] == "http.response.start":
-        message["headers"] = [*message["headers"], _VERSION_HEADER]
-    await send(message)
-
-
 def _json(reply: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(reply), status, media_type="application/json")
 
 
 def _problem(error: Error) -> Response:
     return _json(Problem.of(error), error.http_status)
-
-
-async def _no_such_route(request: Request, exception: Exception) -> Response:
-    response = _problem(NotFound(f"this node has no route {request.method} {request.url.path}; see /openapi.json"))
-    response.status_code = getattr(exception, "status_code", 404)
-    return response
 
 
 async def _health(_: Request) -> Response:

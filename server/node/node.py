@@ -9,6 +9,7 @@ from functools import cache
 from typing import TypeVar
 
 import anyio
+import msgspec
 from msgspec.structs import replace
 
 from minutebook.broker import tokens
@@ -16,7 +17,7 @@ from minutebook.broker.log.batch import Batch
 from minutebook.broker.log.bulk_load import find_whole
 from minutebook.broker.rules import Submission, decide
 from minutebook.broker.rules.state import State
-from minutebook.model.errors import Error, Forbidden, Interrupted, Stale
+from minutebook.model.errors import Error, Forbidden, Interrupted, NotFound, Stale
 from minutebook.model.records import BookStatus, Progress, SecondJudge
 from minutebook.projections.briefing.sessions import Sessions
 from minutebook.projections.views import schema
@@ -25,12 +26,15 @@ from minutebook.server.node.check_status import CheckStatus
 from minutebook.server.node.metrics import Timings
 from minutebook.server.node.open_book import NodeResources, OpenBook
 from minutebook.server.node.open_books import OpenBooks
+from minutebook.server.node.rpc import answer_with
+from minutebook.server.node.storage import lending
 from minutebook.server.node.uploads import Uploads
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+_RPCS = msgspec.msgpack.Decoder(write_router.Rpc | lending.Rpc)
 _LOOKUPS = 16  # of books at once, as each is a few round trips to NATS
 _HANDING_OVER = 2.0  # seconds
 
@@ -92,17 +96,21 @@ class Node:
         try:
             if self.stopping.is_set():
                 raise Interrupted("the book's writer is stopping")
-            asked = write_router.decode_rpc(rpc)
+            asked = _RPCS.decode(rpc)
+            if isinstance(asked, lending.Rpc) and not self.books.has_files_of(asked.book):
+                raise NotFound(f"it has no files of the book {asked.book}")
             with self.books.using(asked.book):
                 if (book := await self.find(asked.book)) is None:
                     raise Interrupted(f"the book {asked.book} is gone from the log")
-                return write_router.answer_with(await book.router.serve_rpc(asked))
+                if isinstance(asked, lending.Rpc):
+                    return answer_with(await book.lender.serve_rpc(asked))
+                return answer_with(await book.router.serve_rpc(asked))
         except Error as error:
-            return write_router.answer_with(error)
+            return answer_with(error)
         except Exception:
             logger.exception("an RPC failed")
             cause = f"the book's writer, {self.cluster.node}, failed. Does it run an older version?"
-            return write_router.answer_with(Error(cause))
+            return answer_with(Error(cause))
 
     def hear_of_append(self, book: str, lineage: str, head: int) -> None:
         if (opened := self.books.get(book)) and opened.event_log.partition.lineage == lineage:

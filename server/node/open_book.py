@@ -25,11 +25,13 @@ from minutebook.projections.search.embeddings import EmbeddingIndex
 from minutebook.projections.search.word_index import WordIndex
 from minutebook.projections.views.apply import Views
 from minutebook.projections.views.projector import Projector
-from minutebook.server.node.book_files import BookFiles, OriginNote
-from minutebook.server.node.book_storage import BookStorage
 from minutebook.server.node.broadcast import Broadcast
 from minutebook.server.node.check_status import CheckStatus
-from minutebook.server.node.verify import verify
+from minutebook.server.node.storage.book_files import BookFiles, OriginNote
+from minutebook.server.node.storage.book_storage import BookStorage
+from minutebook.server.node.storage.borrowing import Borrower
+from minutebook.server.node.storage.lending import Lender
+from minutebook.server.node.storage.verify import verify
 from minutebook.server.node.worker_port import WorkerPort
 from minutebook.server.node.write_router import WriteRouter
 from minutebook.util.retry import RetryLoop
@@ -52,7 +54,7 @@ _POLL = 2.0  # seconds between looks at the log, in case word of another node's 
 _RETRY = 0.5
 _LAST_FLUSH = 2.0
 _STATUS_WAIT = 2.0
-_LINGER = 0.1  # lets writes gather into one transaction of the views; a reader does not wait for it
+_LINGER = 0.5  # lets writes gather into one transaction of the views; a reader does not wait for it
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ class OpenBook:
         self.models = resources.models
         self.renewal_turn = resources.renewal_turn
         self.storage = BookStorage(self, note)
+        self.lender = Lender(self, (state, views))
+        self._borrower = Borrower(self, (state, views))
         self._state = state
         self._running = anyio.CancelScope()
         self._progress: Callable[[], Progress] | None = None
@@ -114,6 +118,7 @@ class OpenBook:
             await event_log.refresh()
             if (note := files.read_note()) is None:
                 await anyio.to_thread.run_sync(files.write_note, note := OriginNote(partition.book, partition.origin))
+            await anyio.to_thread.run_sync(files.remove_leftovers)
             await state.open(event_log)
             await views.open(event_log)
         except BaseException as fault:
@@ -136,6 +141,7 @@ class OpenBook:
     async def run(self) -> None:
         """Do the book's background work, until it is stopped or its partition is gone."""
         with self._running:
+            await self._borrower.run()
             with suppress(Error):  # the first write will meet the same error, and report it
                 await self.writer.keep_up()  # ahead of the views, which take longer, so that writes wait least
             try:
@@ -152,6 +158,7 @@ class OpenBook:
             if self.second_judge:
                 tasks.start_soon(self.second_judge.run)
             tasks.start_soon(self.embeddings.follow)
+            tasks.start_soon(self.lender.run)
             tasks.start_soon(self._following.run, self._follow)
             tasks.start_soon(standing_by.run, self._stand_by)
 
@@ -207,11 +214,12 @@ class OpenBook:
             version = self.detector.examiner.version
             return checks.count_unchecked(db), checks.count_outdated(db, version), len(erasures.pending(db))
 
-        progress = self._progress() if self._progress else self.embeddings.progress
+        upkeep = self._progress() if self._progress else self._borrower.progress
+        progress = upkeep or self.embeddings.progress
         head, writer = await self.event_log.refresh(), self.cluster.holder(self.name)
         checking = (await self.router.backlog(head)).checking if writer else self.router.checking()
         unchecked, outdated, pending, llm = checking.unchecked, 0, 0, checking.second_judge
-        with anyio.move_on_after(0 if self._progress else _STATUS_WAIT), suppress(Unavailable):
+        with anyio.move_on_after(0 if upkeep else _STATUS_WAIT), suppress(Unavailable):
             unchecked, outdated, pending = await self.projector.read(count, head)
             if uncounted := llm:
                 llm = await self.projector.read(lambda db, _: with_counts(db, uncounted), head)
@@ -268,6 +276,7 @@ class OpenBook:
         return reached.checking
 
     async def rebuild(self) -> None:
+        await self._borrower.ended.wait()
         async with self.storage.upkeep:
             head = await self.event_log.refresh()
             views, state = self.projector.views, self._state
@@ -283,6 +292,7 @@ class OpenBook:
         def report(progress: Progress) -> None:
             self._progress = lambda: progress
 
+        await self._borrower.ended.wait()
         async with self.storage.upkeep:
             try:
                 while True:  # files that were made before a purge differ from a replay, and are not at fault

@@ -13,8 +13,8 @@ from minutebook.broker.log.bulk_load import create_whole, find_whole
 from minutebook.broker.log.interface import Partition
 from minutebook.model import limits
 from minutebook.model.errors import Error
-from minutebook.server.node.book_files import BookFiles, notes_in
 from minutebook.server.node.open_book import NodeResources, OpenBook
+from minutebook.server.node.storage.book_files import BookFiles, notes_in
 from minutebook.util.concurrency import Signal
 
 logger = logging.getLogger(__name__)
@@ -45,6 +45,9 @@ class OpenBooks:
 
     def get(self, name: str) -> OpenBook | None:
         return self._books.get(name)
+
+    def has_files_of(self, name: str) -> bool:
+        return name in self._books or BookFiles(self._resources.home, name).read_note() is not None
 
     def has_work(self) -> bool:
         return bool(self._unfinished or self._replaced) or any(book.has_work() for book in self)
@@ -95,14 +98,17 @@ class OpenBooks:
         await self._log.tidy(name)
 
     async def sweep(self) -> None:
-        """Finds the erasures that a crash cut short, or that this node was not told of. Runs until cancelled."""
+        """Finds the erasures that a crash cut short, or that this node was not told of. Runs until cancelled.
+
+        Each node reviews the books that it has files of. The log's other books are shared out among the nodes.
+        """
         swept_at = -math.inf
         while True:
             if anyio.current_time() - swept_at >= _SWEEP:
                 with _reported("cannot list the books"):
                     self._replaced |= {
                         *(note.book for note in notes_in(self._resources.home)),
-                        *await self._log.books(),
+                        *filter(self._resources.cluster.looks_after, await self._log.books()),
                     }
                     swept_at = anyio.current_time()
             for name in list(self._replaced):

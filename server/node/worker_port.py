@@ -36,5 +36,6 @@ class WorkerPort(BookPort):
     async def submit(self, submissions: Sequence[Submission]) -> list[Outcome | Error]:
         return await self._book.router.submit(submissions)
 
-    async def wait(self, after: int) -> None:
-        await self._book.event_log.wait(after)
+    async def wait(self, after: int, kind: type | None = None) -> None:
+        event_log = self._book.event_log
+        await (event_log.wait_for(kind, after) if kind else event_log.wait(after))

@@ -4,6 +4,7 @@ An RPC can be sent twice, or to a node that has just lost the lease. Neither doe
 idempotency keys, and the log's fence orders the appends.
 """
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -16,9 +17,9 @@ from minutebook.broker.rules import COMMANDS, TAGS, Outcome, Submission
 from minutebook.broker.writer import Writer
 from minutebook.model import errors, limits
 from minutebook.model.errors import Error, TooLarge
-from minutebook.model.records import Problem
 from minutebook.server.node import metrics
 from minutebook.server.node.check_status import CheckStatus
+from minutebook.server.node.rpc import Answer, ask
 from minutebook.workers.detector.llm.follower import LlmFollower
 from minutebook.workers.detector.service import Detector
 
@@ -79,33 +80,6 @@ class DetectorProgress(msgspec.Struct, frozen=True):
     checking: CheckStatus
 
 
-class _Answer(msgspec.Struct):
-    """The result or the error of a whole RPC, or of one submission in it."""
-
-    result: msgspec.Raw = msgspec.Raw(b"\xc0")  # nil
-    problem: Problem | None = None
-
-    @classmethod
-    def of(cls, result: object) -> "_Answer":
-        if isinstance(result, Error):
-            return cls(problem=Problem.of(result))
-        return cls(msgspec.Raw(msgspec.msgpack.encode(result)))
-
-    def read(self, kind: type[T]) -> T | Error:
-        if self.problem:
-            return errors.from_code(self.problem.code, self.problem.message)
-        return msgspec.msgpack.decode(self.result, type=kind)
-
-
-def decode_rpc(raw: bytes) -> Rpc:
-    rpc: Rpc = msgspec.msgpack.decode(raw, type=Rpc)
-    return rpc
-
-
-def answer_with(result: object) -> bytes:
-    return msgspec.msgpack.encode(_Answer.of(result))
-
-
 class WriteRouter:
     def __init__(
         self,
@@ -123,21 +97,22 @@ class WriteRouter:
         self._second_judge = second_judge
         self._cluster = cluster
         self._purge_obstacle = purge_obstacle
+        self._announced = event_log.head
 
     async def submit(self, submissions: Sequence[Submission]) -> list[Outcome | Error]:
         """`Writer.submit`, on the book's writer. Once this has returned, this node's reads include the writes."""
         answers: list[Outcome | Error] = []
-        deadline = anyio.current_time() + limits.LOG_TIMEOUT
+        deadline = time.monotonic() + limits.LOG_TIMEOUT
         try:
             while rest := submissions[len(answers) :]:
                 if (node := await self._cluster.elsewhere(self._book)) is None:
                     return answers + await self._write(rest)
                 if not (packed := list(_pack(rest))):
                     answers.append(TooLarge(f"this write takes more than the limit of {limits.BATCH_BYTES:,} bytes"))
-                elif replies := await self._try(node, _Submit(self._book, packed), list[_Answer], deadline):
+                elif replies := await self._try(node, _Submit(self._book, packed), list[Answer], deadline):
                     answers += [reply.read(Outcome) for reply in replies]
                     self._event_log.advance(max((a.seq for a in answers if isinstance(a, Outcome)), default=0))
-                    deadline = anyio.current_time() + limits.LOG_TIMEOUT
+                    deadline = time.monotonic() + limits.LOG_TIMEOUT
         except Error as error:
             answers += [error] * (len(submissions) - len(answers))
         return answers
@@ -148,7 +123,7 @@ class WriteRouter:
         if (node := self._cluster.holder(self._book)) in (None, self._cluster.node):
             return await self._examine(rpc)
         try:
-            verdict = await self._ask(str(node), rpc, CheckResult, wait + _PATIENCE) if wait else CheckResult()
+            verdict = await ask(self._cluster, str(node), rpc, CheckResult, wait + _PATIENCE)
         except errors.Unavailable:
             return CheckResult()
         self._event_log.advance(verdict.seq)
@@ -157,7 +132,7 @@ class WriteRouter:
     async def backlog(self, seq: int, wait: float = 0, again: bool = False) -> DetectorProgress:
         """`Detector.reach`, on the book's writer, for `wait` seconds at most."""
         rpc = _Follow(self._book, seq, wait, again)
-        deadline = anyio.current_time() + limits.LOG_TIMEOUT
+        deadline = time.monotonic() + limits.LOG_TIMEOUT
         while node := await self._cluster.elsewhere(self._book):
             if backlog := await self._try(node, rpc, DetectorProgress, deadline):
                 self._event_log.advance(backlog.seq)
@@ -166,7 +141,7 @@ class WriteRouter:
 
     async def purge_obstacle(self, retry: bool = False) -> str | None:
         """`Purger.obstacle` of the book's writer, if that is another node."""
-        deadline = anyio.current_time() + limits.LOG_TIMEOUT
+        deadline = time.monotonic() + limits.LOG_TIMEOUT
         while node := await self._cluster.elsewhere(self._book):
             if (obstacle := await self._try(node, _Purge(self._book, retry), str, deadline)) is not None:
                 return obstacle or None
@@ -184,14 +159,14 @@ class WriteRouter:
     async def hand_over(self) -> None:
         """Have the next writer take the lease now, and not at the next write."""
         if node := await self._cluster.elsewhere(self._book):
-            await self._ask(node, _Follow(self._book, 0, 0), DetectorProgress, _PATIENCE)
+            await ask(self._cluster, node, _Follow(self._book, 0, 0), DetectorProgress, _PATIENCE)
 
     async def serve_rpc(self, rpc: Rpc) -> object:
         """Answer another node. An RPC is never forwarded, so two nodes that disagree cannot pass it to and fro."""
         self._cluster.take(self._book)
         match rpc:
             case _Submit():
-                return list(map(_Answer.of, await self._write(list(map(_unpack, rpc.submissions)))))
+                return list(map(Answer.of, await self._write(list(map(_unpack, rpc.submissions)))))
             case _Examine():
                 await self._event_log.refresh()
                 return await self._examine(rpc)
@@ -202,18 +177,19 @@ class WriteRouter:
                 return self._purge_obstacle(rpc.retry) or ""
 
     async def _write(self, submissions: Sequence[Submission]) -> list[Outcome | Error]:
-        before = self._event_log.head
-        with metrics.APPEND_SECONDS.time():
-            answers = await self._writer.submit(submissions)
-        if self._event_log.head > before:
-            await self._cluster.tell_of_append(self._book, self._event_log.partition.lineage, self._event_log.head)
+        began = time.monotonic()
+        answers = await self._writer.submit(submissions)
+        metrics.APPEND_SECONDS.observe(time.monotonic() - began)
+        if self._event_log.head > self._announced:  # once for all the callers who shared an append
+            self._announced = self._event_log.head
+            await self._cluster.tell_of_append(self._book, self._event_log.partition.lineage, self._announced)
         return answers
 
     async def _examine(self, rpc: _Examine) -> CheckResult:
-        began = anyio.current_time()
+        began = time.monotonic()
         finding = await self._detector.check(rpc.agent, rpc.entry_id, rpc.wait)
         if rpc.wait and self._detector.examiner.enabled:
-            metrics.DETECTOR_SECONDS.observe(anyio.current_time() - began)
+            metrics.DETECTOR_SECONDS.observe(time.monotonic() - began)
         return CheckResult(self._event_log.head, finding.related, finding.checked, self._checking())
 
     async def _follow(self, rpc: _Follow) -> DetectorProgress:
@@ -236,19 +212,12 @@ class WriteRouter:
     async def _try(self, node: str, rpc: Rpc, reply: type[T], deadline: float) -> T | None:
         """The reply; or None if the node did not answer and there is time to try again, perhaps with another."""
         try:
-            return await self._ask(node, rpc, reply, _PATIENCE)
+            return await ask(self._cluster, node, rpc, reply, _PATIENCE)
         except Unanswered:
-            if anyio.current_time() >= deadline:
+            if time.monotonic() >= deadline:
                 raise
             await anyio.sleep(_PAUSE)
             return None
-
-    async def _ask(self, node: str, rpc: Rpc, reply: type[T], patience: float) -> T:
-        raw = await self._cluster.ask(node, msgspec.msgpack.encode(rpc), patience)
-        result = msgspec.msgpack.decode(raw, type=_Answer).read(reply)
-        if isinstance(result, Error):
-            raise result
-        return result
 
 
 def _pack(submissions: Sequence[Submission]) -> Iterator[_Packed]:

@@ -54,10 +54,10 @@ async def write(book: OpenBook, submission: Submission) -> Receipt:
     if isinstance(receipt, Error):
         raise receipt
     command = submission.command
-    if not isinstance(command, commands.Statement) or receipt.checked:
+    if not isinstance(command, commands.Statement) or receipt.checked or not command.wait:
         return receipt
     verdict = await book.router.examine(submission.agent, receipt.id, command.wait)
-    if not (command.wait and verdict.checking):
+    if not verdict.checking:
         return receipt
     receipt = replace(
         receipt, checked=verdict.checked, note=None if verdict.checked else verdict.checking.note_on_write

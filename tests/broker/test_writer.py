@@ -1,12 +1,14 @@
-from contextlib import asynccontextmanager
+import sqlite3
+from contextlib import asynccontextmanager, closing
 from datetime import timedelta
 
 import anyio
 import pytest
 
+from minutebook.broker import rules
 from minutebook.broker.log.batch import read_header
 from minutebook.broker.log.interface import EventLog
-from minutebook.broker.rules import Submission
+from minutebook.broker.rules import Submission, entries
 from minutebook.broker.state_file import StateFile
 from minutebook.broker.writer import Writer
 from minutebook.model import commands, limits
@@ -105,6 +107,58 @@ async def test_keys_hold_across_a_restart(open_writer, tmp_path, state_file):
     async with open_writer() as (writer, event_log):
         assert await writer.submit(submissions) == written
         assert await event_log.refresh() == 900
+
+
+async def test_a_bug_that_one_command_meets_fails_no_other(open_writer, monkeypatch, caplog):
+    def faulty(draft, command):
+        entries.remember(draft, command)
+        return 1 / (command.text != "B") and draft.events[0].entry
+
+    monkeypatch.setitem(rules._RULES, commands.Remember, faulty)
+    async with open_writer() as (writer, event_log):
+        first, failed, last = await writer.submit([remember("A"), remember("B"), remember("C")])
+        assert await texts_after(event_log) == ["A", "C"]
+    assert (first.seq, str(failed), last.seq) == (1, "the node failed on this write; its log has the details", 2)
+    assert "ZeroDivisionError" in caplog.text
+
+
+async def test_a_key_that_a_client_made_up_lasts_a_week_and_a_callers_own_for_ever(open_writer, tmp_path):
+    def episode(key):
+        return Submission("alice", commands.Remember(text="Ran the tests", kind="episode", key=key))
+
+    async def written_after(days, submissions):
+        async with open_writer(clock=lambda: START + timedelta(days=days)) as (writer, _):
+            await writer.submit([episode(commands.retry_key())])
+            await writer.save()
+            return await writer.submit(submissions)
+
+    submissions = [episode("0123456789abcdef01234567"), episode(commands.retry_key())]
+    own, made_up = await written_after(0, submissions)
+    assert await written_after(6.9, submissions) == [own, made_up]
+    still_own, anew = await written_after(7.1, submissions)
+    assert still_own == own
+    assert anew.id != made_up.id
+
+
+async def test_the_state_of_a_book_in_steady_use_stops_growing_by_keys_and_readings(open_writer, tmp_path):
+    def rows():
+        with closing(sqlite3.connect(tmp_path / "one" / "rules.db")) as db:
+            return db.execute("SELECT name, key, value FROM rows").fetchall()
+
+    sizes, now = [], START
+    async with open_writer(clock=lambda: now) as (writer, _):
+        (entry,) = await writer.submit([remember("A")])
+        for day in range(30):
+            now = START + timedelta(days=day)
+            endorsing = commands.Endorse(entry_id=entry.id, key=commands.retry_key())
+            reading = commands.NoteShown(entries=(entry.id,), as_of=1, at=now)
+            await writer.submit([Submission(f"agent-{day}", command) for command in (endorsing, reading)])
+            await writer.save()
+            sizes.append(len(rows()))
+        written = rows()
+        await writer.rebuild()
+        assert rows() == written
+    assert sizes[0] < sizes[9] == sizes[-1]
 
 
 async def test_time_never_runs_backwards_in_a_book(open_writer):

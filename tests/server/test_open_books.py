@@ -13,10 +13,10 @@ from minutebook.model import commands, limits
 from minutebook.model.errors import Interrupted
 from minutebook.model.queries import Search
 from minutebook.projections.views.projector import Projector
-from minutebook.server.node import file_renewal
-from minutebook.server.node.book_files import OriginNote
 from minutebook.server.node.node import Node
 from minutebook.server.node.open_book import NodeResources
+from minutebook.server.node.storage import file_renewal
+from minutebook.server.node.storage.book_files import OriginNote
 from minutebook.server.operations import erasure, retrieval
 from minutebook.workers.read_recorder import ReadRecorder
 from minutebook.workers.webhook import Webhooks

@@ -3,7 +3,7 @@
 import itertools
 from datetime import UTC, datetime, timedelta
 
-from minutebook.broker.rules import Submission, decide, evolve, outcome_of
+from minutebook.broker.rules import Submission, attempt, evolve, outcome_of
 from minutebook.broker.rules.state import State
 from minutebook.model import commands, events, queries
 from minutebook.projections.queries import conflicts, entries, history, notices, suspicions
@@ -36,8 +36,11 @@ class Desk:
         command.key = command.key or next(self._keys)
         submission = Submission(agent, command, role)
         self.now += timedelta(minutes=1)
-        if change := decide(self.state, submission, self.now):
-            evolve(self.state, change)
+        change, effects = attempt(self.state, submission, self.now)
+        if change:
+            evolve(replayed := State(self.state), change)
+            assert effects.rows == replayed.rows  # a writer keeps the first, and a replay makes the second
+            self.state.absorb(effects)
             self.changes.append(change)
             self.views.apply([change])
         return outcome_of(self.state, submission)

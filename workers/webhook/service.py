@@ -15,6 +15,7 @@ import anyio
 from minutebook.broker.rules.state import WEBHOOK, WebhookRow, digest
 from minutebook.model.commands import MoveCursor
 from minutebook.model.errors import Invalid
+from minutebook.model.events import WebhookSet
 from minutebook.model.records.dashboard import Webhook
 from minutebook.projections.queries import conflicts, history
 from minutebook.projections.queries.history import Opening
@@ -93,7 +94,7 @@ class WebhookSender:
     async def _rest(self, stepped: tuple[int, float]) -> None:
         head, seconds = stepped
         with anyio.move_on_after(seconds):
-            await self._book.wait(head)
+            await self._book.wait(head, None if self._webhook else WebhookSet)
             await anyio.sleep(self._pace.gather)
 
     async def _post_what_is_due(self, head: int) -> float:

@@ -1,7 +1,6 @@
 // Writing any number of entries, in as many requests as it takes.
 
-import { randomUUID } from "node:crypto";
-import { json, post } from "./encoding.js";
+import { json, post, retryKey } from "./encoding.js";
 import { fromCode, Invalid, MinutebookError } from "./errors.js";
 import { BATCH_BYTES, BATCH_COMMANDS } from "./limits.js";
 import type { Item } from "./options.js";
@@ -31,7 +30,7 @@ export async function writeAll(transport: Transport, items: Iterable<Item>): Pro
 
 function keyed(item: Item, index: number): Item {
   if (typeof item?.text !== "string") throw new Invalid(`item ${index} must be an object with a text`);
-  return { ...item, key: item.key ?? randomUUID() };
+  return { ...item, key: item.key ?? retryKey() };
 }
 
 function* batches(items: Item[]): Generator<Item[]> {

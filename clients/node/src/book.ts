@@ -1,8 +1,7 @@
 // The public calls. Each is a request to the node.
 
-import { randomUUID } from "node:crypto";
 import { writeAll } from "./batches.js";
-import { get, post, segment } from "./encoding.js";
+import { get, post, retryKey, segment } from "./encoding.js";
 import { Invalid } from "./errors.js";
 import { CHECK_WAIT, DEFAULT_WAIT } from "./limits.js";
 import type * as Options from "./options.js";
@@ -196,7 +195,7 @@ export class Book {
   }
 
   #write<Fields extends { key?: string | null; wait?: number }>(path: string, fields: Fields): Promise<Receipt> {
-    return this.#post(path, { ...fields, key: fields.key ?? randomUUID() }, fields.wait ?? DEFAULT_WAIT);
+    return this.#post(path, { ...fields, key: fields.key ?? retryKey() }, fields.wait ?? DEFAULT_WAIT);
   }
 
   /** `wait` is the seconds that the node was asked to wait before it replies, which are added to the timeout. */

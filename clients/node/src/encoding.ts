@@ -1,5 +1,6 @@
 // From a call's arguments to the parts of an HTTP request. The node checks the values themselves.
 
+import { randomUUID } from "node:crypto";
 import { Invalid } from "./errors.js";
 import { REQUEST_BYTES, URL_BYTES } from "./limits.js";
 
@@ -8,6 +9,11 @@ export interface Request {
   /** The path and query that follow /v1/books/BOOK. */
   target: string;
   body?: string;
+}
+
+/** An idempotency key for a write whose caller gave none. By its prefix, the node knows that it may expire. */
+export function retryKey(): string {
+  return `minutebook-retry:${randomUUID()}`;
 }
 
 export function get(path: string, fields: object): Request {

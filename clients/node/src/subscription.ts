@@ -1,9 +1,8 @@
 // Following a book's events, across restarts of either side.
 // An event counts as handled once the next is asked for, so a named subscription may repeat one but misses none.
 
-import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { get, post } from "./encoding.js";
+import { get, post, retryKey } from "./encoding.js";
 import { Unavailable } from "./errors.js";
 import { frames } from "./sse.js";
 import type { Subscribe } from "./options.js";
@@ -73,7 +72,7 @@ export class Subscription {
   async #save(timeout: number, signal?: AbortSignal): Promise<void> {
     const [name, after] = [this.#request.name, this.#handled];
     if (!name || after <= this.#saved) return;
-    await this.#transport.call(post("/cursors", { name, after, key: randomUUID() }), timeout, signal);
+    await this.#transport.call(post("/cursors", { name, after, key: retryKey() }), timeout, signal);
     this.#saved = after;
     this.#savedAt = performance.now();
   }

@@ -1,7 +1,5 @@
 """The routes that write to a book."""
 
-import os
-
 import msgspec
 
 from minutebook.broker.rules import Submission
@@ -28,7 +26,7 @@ HANDLERS |= {route: write for route in routes.ROUTES if route.reply is Receipt}
 
 
 def submission_of(call: Call, command: Command) -> Submission:
-    command.key = command.key or os.urandom(12).hex()
+    command.key = command.key or commands.retry_key()
     return Submission(call.agent, command, call.caller.role)
 
 

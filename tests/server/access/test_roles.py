@@ -346,7 +346,7 @@ def site(provider, prompt_purges, tmp_path_factory):
 @pytest.mark.slow
 def test_the_table_has_every_route_tool_and_resource(site, monkeypatch):
     monkeypatch.setenv("MINUTEBOOK_TOOLS", "all")
-    routes = App(node=None, gate=None)._starlette.routes
+    routes = App(node=None, gate=None).routes
     served = {f"{method} {route.path}" for route in routes for method in route.methods - {"HEAD"}}
     served |= {f"tool {tool['name']}" for tool in site.listed_by_mcp("tools")}
     served |= {f"resource {resource['uri']}" for resource in site.listed_by_mcp("resources")}

@@ -62,7 +62,7 @@ export function bookApi(name, signal) {
 
 async function write(path, body, key) {
   const what = JSON.stringify([key, path, body]);
-  const idempotent = { key: unanswered.get(what) ?? randomKey(), ...body };
+  const idempotent = { key: unanswered.get(what) ?? `minutebook-retry:${randomKey()}`, ...body };
   unanswered.delete(what);
   try {
     return await request("POST", path, { key, body: idempotent });

@@ -31,7 +31,8 @@ export function savingForm(selector, properties, { fields, label, danger, save, 
       problem.hidden = false;
       show(problem, error.message);
       actions.scrollIntoView({ block: "nearest" });
-      if (!form.isConnected) toast(["Your change was not saved. ", error.message], { tone: "danger" });
+      const outcome = error.code === "interrupted" ? "may not have been" : "was not";
+      if (!form.isConnected) toast([`Your change ${outcome} saved. `, error.message], { tone: "danger" });
       if (!(error instanceof Refusal)) throw error;
     } finally {
       setSaving(false);

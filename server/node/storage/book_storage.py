@@ -6,8 +6,8 @@ import anyio.to_thread
 from msgspec.structs import replace
 
 from minutebook.model.errors import Unavailable
-from minutebook.server.node import file_renewal
-from minutebook.server.node.book_files import OriginNote
+from minutebook.server.node.storage import file_renewal
+from minutebook.server.node.storage.book_files import OriginNote
 
 if TYPE_CHECKING:
     from minutebook.server.node.open_book import OpenBook
