@@ -5,7 +5,7 @@ from importlib import import_module
 
 from speed.table import HEADING
 
-PARTS = ("writes", "hearing", "against_mem0", "rebuilding", "growth", "shell")
+PARTS = ("writes", "hearing", "against_mem0", "rebuilding", "joining", "growth", "shell")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

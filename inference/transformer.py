@@ -1,8 +1,10 @@
 """A BERT-like encoder: from texts to a vector for each token."""
 
 import math
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,6 +22,7 @@ from minutebook.util import system
 
 _GRAPH_VERSION = 1  # raise it when graphs are built differently
 _BATCH_TOKENS = 512  # larger batches are no faster on a CPU, and take more memory
+_MOST_LANES = 2  # batches at once
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,12 @@ class Encoded:
 
 def _session(name: str, build: Callable[[], bytes], options: Any) -> Any:
     """Building a graph takes seconds, so it is cached beside the downloaded models, if that folder is writable."""
-    start = partial(onnxruntime.InferenceSession, sess_options=options, providers=["CPUExecutionProvider"])
+    start = partial(
+        onnxruntime.InferenceSession,
+        sess_options=options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # the fused operator is several times slower than its parts
+    )
     path = Path(constants.HF_ASSETS_CACHE, "minutebook", f"{name}-{_GRAPH_VERSION}.onnx")
     if path.exists():
         try:
@@ -53,6 +61,7 @@ class Transformer:
     def __init__(self, checkpoint: Checkpoint, threads: int, precision: Precision) -> None:
         self.config = checkpoint.config
         self._checkpoint = checkpoint
+        self._lanes = min(max((os.cpu_count() or 1) // threads, 1), _MOST_LANES)
         self._words = checkpoint.mapped("embeddings.word_embeddings.weight")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -68,13 +77,20 @@ class Transformer:
         """Yields batches of inputs of similar length, to waste little on padding."""
         tokens = [self._checkpoint.tokenize(text) for text in inputs]
         waiting = sorted(range(len(tokens)), key=lambda place: -len(tokens[place]))
+        batches = []
         while waiting:
-            length = len(tokens[waiting[0]])
-            size = max(_BATCH_TOKENS // length, 1)
-            places, waiting = waiting[:size], waiting[size:]
-            yield self._run(places, [tokens[place] for place in places], length)
+            size = max(_BATCH_TOKENS // len(tokens[waiting[0]]), 1)
+            batches.append(waiting[:size])
+            waiting = waiting[size:]
+        if len(batches) < 2 or self._lanes == 1:
+            yield from map(partial(self._run, tokens), batches)
+        else:
+            with ThreadPoolExecutor(self._lanes) as lanes:  # new threads, which have the caller's priority
+                yield from lanes.map(partial(self._run, tokens), batches)
 
-    def _run(self, places: list[int], batch: list[Encoding], length: int) -> Encoded:
+    def _run(self, tokens: list[Encoding], places: list[int]) -> Encoded:
+        batch = [tokens[place] for place in places]
+        length = len(batch[0])
         for encoding in batch:
             encoding.pad(length)
         present = np.array([encoding.attention_mask for encoding in batch], np.float32)

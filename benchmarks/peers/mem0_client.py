@@ -68,11 +68,14 @@ class Mem0:
 
 
 @contextmanager
-def running_mem0() -> Iterator[Mem0]:
-    """An empty Mem0 on its default store, a local Qdrant, with its models loaded."""
+def running_mem0(hybrid: bool = True) -> Iterator[Mem0]:
+    """An empty Mem0 on its default store, a local Qdrant, with its models loaded.
+
+    Unless `hybrid`, it is as a plain install gives it, searching by vectors alone, and has a quantised embedder.
+    """
     with tempfile.TemporaryDirectory(prefix="mem0-bench-") as folder:
         # -P keeps this folder's modules from hiding Mem0's.
-        command = [mem0_python(), "-P", Path(__file__).with_name("mem0_host.py"), folder]
+        command = [mem0_python(), "-P", Path(__file__).with_name("mem0_host.py"), folder, *["hybrid"] * hybrid]
         settings = {"MEM0_TELEMETRY": "False", "MEM0_DIR": folder, "FASTEMBED_CACHE_PATH": str(TOOLS / "fastembed")}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(command, env=os.environ | settings, text=True, **pipes) as process:

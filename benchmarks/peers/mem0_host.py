@@ -8,6 +8,7 @@ from functools import partialmethod
 from pathlib import Path
 from typing import TextIO
 
+import fastembed
 from fastembed import SparseTextEmbedding, TextEmbedding
 from fastembed.common.model_description import ModelSource, PoolingType
 from mem0 import Memory
@@ -18,13 +19,19 @@ EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
 
 
-def open_memory(folder: Path) -> Memory:
-    source = ModelSource(hf=EMBEDDER)
-    TextEmbedding.add_custom_model(EMBEDDER, PoolingType.MEAN, normalization=True, sources=source, dim=DIMENSIONS)
-    # Mem0's keyword encoder downloads nothing but a list of stop words. It gets spaCy's, which is installed.
-    SparseTextEmbedding.__init__ = partialmethod(
-        SparseTextEmbedding.__init__, specific_model_path=str(folder), stopwords=STOP_WORDS
+def open_memory(folder: Path, hybrid: bool) -> Memory:
+    source, file = ModelSource(hf=EMBEDDER), "onnx/model.onnx" if hybrid else "onnx/model_quantized.onnx"
+    TextEmbedding.add_custom_model(
+        EMBEDDER, PoolingType.MEAN, normalization=True, sources=source, dim=DIMENSIONS, model_file=file
     )
+    if hybrid:
+        # Mem0's keyword encoder downloads nothing but a list of stop words. It gets spaCy's, which is installed.
+        SparseTextEmbedding.__init__ = partialmethod(
+            SparseTextEmbedding.__init__, specific_model_path=str(folder), stopwords=STOP_WORDS
+        )
+    else:  # as if its extras were not installed
+        sys.modules["spacy"] = None
+        del fastembed.SparseTextEmbedding
     options = {"path": str(folder / "qdrant"), "embedding_model_dims": DIMENSIONS}
     memory = Memory.from_config(
         {
@@ -36,7 +43,7 @@ def open_memory(folder: Path) -> Memory:
         }
     )
     # Mem0 goes on without hybrid search if a part is missing, which would flatter the comparison.
-    if get_nlp_full() is None or get_nlp_lemma() is None:
+    if hybrid and (get_nlp_full() is None or get_nlp_lemma() is None):
         raise RuntimeError("spaCy's English model did not load")
     return memory
 
@@ -58,4 +65,4 @@ def serve(memory: Memory, replies: TextIO) -> None:
 
 if __name__ == "__main__":
     replies, sys.stdout = sys.stdout, sys.stderr  # Mem0 prints notices
-    serve(open_memory(Path(sys.argv[1])), replies)
+    serve(open_memory(Path(sys.argv[1]), hybrid="hybrid" in sys.argv[2:]), replies)

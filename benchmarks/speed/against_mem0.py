@@ -1,9 +1,9 @@
 """Loading 10,000 entries until they can be found by meaning, and recalling from them, beside Mem0."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
-from itertools import cycle
 
 from common.harness import notes, questions, temporary_node
 from peers import running_mem0
@@ -12,24 +12,33 @@ import minutebook
 from speed.table import Row, in_turns, seconds
 
 ENTRIES = 10_000
+_PEERS = {"plain Mem0": False, "hybrid Mem0": True}
 
 
 def measure() -> Iterator[Row]:
     texts = [note["text"] for note in notes(ENTRIES)]
-    with running_mem0() as mem0, temporary_node(MODELS="on"), minutebook.connect("bench", "alice") as book:
-        book.sync()  # both have their models loaded before the clock starts
-        theirs = sum(mem0.add(text).seconds for text in texts)
+    with ExitStack() as held:
+        peers = {name: held.enter_context(running_mem0(hybrid)) for name, hybrid in _PEERS.items()}
+        held.enter_context(temporary_node(MODELS="on"))
+        book = held.enter_context(minutebook.connect("bench", "alice"))
+        book.sync()  # all have their models loaded before the clock starts
+        loading = {name: sum(mem0.add(text).seconds for text in texts) for name, mem0 in peers.items()}
         ours = seconds(partial(_load, book, texts))
         remark = f"checked for contradictions {seconds(book.sync):.0f} s later"
-        yield Row(f"Loading {ENTRIES:,} entries until searchable", ENTRIES / ours, ENTRIES / theirs, "/s", 3, remark)
+        for name, theirs in loading.items():
+            what = f"Loading {ENTRIES:,} entries until searchable, beside {name}"
+            yield Row(what, ENTRIES / ours, ENTRIES / theirs, "/s", 3, remark)
 
-        ours_asked, theirs_asked = cycle(questions()), cycle(questions())
-        trials = {
-            "ours": lambda: [seconds(partial(book.recall, next(ours_asked), within=10))],
-            "theirs": lambda: [mem0.search(next(theirs_asked)).seconds],
-        }
+        searches = {name: lambda query, mem0=mem0: mem0.search(query).seconds for name, mem0 in peers.items()}
+        searches["ours"] = lambda query: seconds(partial(book.recall, query, within=10))
+        trials = {name: partial(_ask_next, search, iter(questions())) for name, search in searches.items()}
         taken = in_turns(trials, len(questions()))
-        yield Row("A recall from them", taken["ours"], taken["theirs"], "s", 0.1)
+        for name in peers:
+            yield Row(f"A recall from them, beside {name}", taken["ours"], taken[name], "s", 0.1)
+
+
+def _ask_next(search: Callable[[str], float], queries: Iterator[str]) -> list[float]:
+    return [search(next(queries))]
 
 
 def _load(book: minutebook.Book, texts: list[str]) -> None:

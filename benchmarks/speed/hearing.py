@@ -65,7 +65,7 @@ def _listen(node: dict[str, str], reporting: Connection) -> None:
 def _subscribe(node: dict[str, str], agent: str) -> socket.socket:
     connection = http.client.HTTPConnection(urlsplit(node["url"]).netloc)
     headers = {"Authorization": f"Bearer {node['token']}", "Minutebook-Agent": agent}
-    connection.request("GET", "/v1/books/bench/events", headers=headers)
+    connection.request("GET", "/v1/books/bench-0/events", headers=headers)
     if (status := connection.getresponse().status) != 200:
         raise ConnectionError(f"the node refused a subscription with {status}")
     return connection.sock

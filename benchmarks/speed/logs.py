@@ -18,12 +18,12 @@ LOGS = ("SQLite", "NATS")
 @contextmanager
 def node_on(log: str) -> Iterator[dict[str, str]]:
     """The arguments that `connect` needs."""
-    with _nats() if log == "NATS" else nullcontext("") as nats_url, modelless_node(nats_url) as (_, url, token):
+    with durable_nats() if log == "NATS" else nullcontext("") as nats_url, modelless_node(nats_url) as (_, url, token):
         yield {"url": url, "token": token}
 
 
 @contextmanager
-def _nats() -> Iterator[str]:
+def durable_nats() -> Iterator[str]:
     """One server that syncs each message to disk, or its writes would not be durable."""
     with tempfile.TemporaryDirectory() as folder:
         server = NatsProcess(nats_binary(), Path(folder))

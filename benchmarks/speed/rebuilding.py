@@ -25,11 +25,11 @@ from minutebook.model.events import Change
 from speed.table import Row, seconds
 
 EVENTS = 1_000_000
-_BOOK = "long"
+BOOK = "long"
 _ROUND = 200  # new entries, after which agents act on some of the earlier ones
 
 
-def measure(events: int = EVENTS) -> Iterator[Row]:
+def long_log(events: int) -> Path:
     log = KEPT / f"log-{events}.db"
     if not log.exists():
         print(f"Writing a log of {events:,} events, once. It stays in {log}", file=sys.stderr)
@@ -37,7 +37,12 @@ def measure(events: int = EVENTS) -> Iterator[Row]:
         with tempfile.TemporaryDirectory(dir=KEPT) as folder, ProcessPoolExecutor(1) as apart:  # it takes a gigabyte
             apart.submit(anyio.run, _write, Path(folder, log.name), events).result()
             Path(folder, log.name).replace(log)
-    with temporary_node(MODELS="off") as home, minutebook.connect(_BOOK, "alice") as book:
+    return log
+
+
+def measure(events: int = EVENTS) -> Iterator[Row]:
+    log = long_log(events)
+    with temporary_node(MODELS="off") as home, minutebook.connect(BOOK, "alice") as book:
         home.create()
         shutil.copy(log, home.sqlite_log)
         before = seconds(lambda: anyio.run(_read, log))
@@ -49,7 +54,7 @@ def measure(events: int = EVENTS) -> Iterator[Row]:
 
 async def _read(path: Path) -> None:
     async with open_sqlite(path) as log:
-        event_log, position = EventLog(await log.create(_BOOK)), 0
+        event_log, position = EventLog(await log.create(BOOK)), 0
         while changes := await event_log.read(position):
             position = changes[-1].last
 
@@ -69,7 +74,7 @@ async def _write(path: Path, events: int) -> None:
                 yield change
 
     async with open_sqlite(path) as log:
-        event_log, ids = EventLog(await log.create(_BOOK)), []
+        event_log, ids = EventLog(await log.create(BOOK)), []
         due = list(changes([commands.Configure(curator=False)]))
         while event_log.head < events:
             recorded = list(changes(commands.Remember(**note) for note in islice(supply, _ROUND)))

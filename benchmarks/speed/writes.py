@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import random
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -29,35 +30,44 @@ def texts() -> Iterator[str]:
     return (f"{stock[number % len(stock)]} {mark}{number}" for number in count())
 
 
-def writer(node: dict[str, str]) -> Write:
-    return partial(minutebook.connect("bench", f"agent-{os.getpid()}", **node).remember, wait=0)
+def writer(node: dict[str, str], books: int = 1) -> Write:
+    """Each write goes to one of so many books, at random."""
+    connected = [minutebook.connect(f"bench-{number}", f"agent-{os.getpid()}", **node) for number in range(books)]
+    return lambda text: random.choice(connected).remember(text, wait=0)
 
 
 def measure() -> Iterator[Row]:
     with empty_server() as port:
         for log in LOGS:
-            with node_on(log) as node:
-                yield _rate(log, node, port)
+            for books in (1, 20):
+                with node_on(log) as node:
+                    yield _rate(log, node, port, books)
             with node_on(log) as node:
                 yield _latency(log, node, port)
 
 
-def _rate(log: str, node: dict[str, str], port: int) -> Row:
+def _rate(log: str, node: dict[str, str], port: int, books: int) -> Row:
     def rate(connect: Callable[[], Write], finish: Callable[[], object]) -> list[float]:
         start = time.monotonic() + 0.5
         done = sum(pool.map(_write_a_while, [connect] * PROCESSES, [start] * PROCESSES))
         finish()
         return [done / (time.monotonic() - start)]
 
+    def sync() -> None:
+        for reader in readers:
+            reader.sync()
+
+    readers = [minutebook.connect(f"bench-{number}", "reader", **node) for number in range(books)]
     spawning = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(PROCESSES, spawning) as pool, minutebook.connect("bench", "reader", **node) as book:
+    with ProcessPoolExecutor(PROCESSES, spawning) as pool:
         trials = {
-            "ours": partial(rate, partial(writer, node), book.sync),  # the views must keep up too
+            "ours": partial(rate, partial(writer, node, books), sync),  # the views must keep up too
             "empty": partial(rate, partial(poster, port), lambda: None),
         }
         in_turns(trials, 1)  # starts the processes
         rates = in_turns(trials, _ROUNDS)
-    return Row(f"Durable writes from {PROCESSES} processes, {log}", rates["ours"], rates["empty"], "/s", 0.3)
+    where = "one book" if books == 1 else f"{books} books"
+    return Row(f"Durable writes from {PROCESSES} processes to {where}, {log}", rates["ours"], rates["empty"], "/s", 0.3)
 
 
 def _write_a_while(connect: Callable[[], Write], start: float) -> int:

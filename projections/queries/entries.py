@@ -1,5 +1,6 @@
 """Queries on entries."""
 
+import json
 import sqlite3
 from collections.abc import Iterable
 from typing import Any
@@ -40,8 +41,10 @@ SELECT entries.*, statuses.status, statuses.superseded_by,
     ) AS checked,
     EXISTS (SELECT 1 FROM suspicions WHERE entry = entries.id OR by = entries.id) AS questioned,
     EXISTS (SELECT 1 FROM absorbed WHERE target = entries.id) AS absorbing
-FROM entries CROSS {WITH_STATUS}
 """
+_LOAD = (
+    f"""{_SELECT} FROM json_each(:ids) AS wanted CROSS JOIN entries ON entries.id = wanted.value CROSS {WITH_STATUS}"""
+)
 _ENDORSERS = """
 SELECT agent FROM endorsements WHERE entry = :entry AND seq <= :seq AND agent != :author
 GROUP BY agent ORDER BY min(seq)
@@ -88,8 +91,8 @@ def get(lens: Lens, query: GetEntry) -> Entry:
 
 def load(lens: Lens, ids: Iterable[str]) -> list[Entry]:
     """Those of these entries that the lens shows, in the order given."""
-    query = f"{_SELECT} WHERE entries.id = :id"
-    return [_entry(lens, row) for entry_id in ids for row in lens.rows(query, id=entry_id)]
+    wanted = list(ids)
+    return [_entry(lens, row) for row in lens.rows(_LOAD, ids=json.dumps(wanted))] if wanted else []
 
 
 def listing(lens: Lens, query: ListEntries) -> Page[Entry]:
@@ -125,7 +128,8 @@ def written_by(lens: Lens, table: str, query: Filtered) -> Condition:
 def page(lens: Lens, query: Listing, condition: str, newest_first: bool = False, **parameters: Any) -> Page[Entry]:
     """The entries that meet an SQL condition."""
     following, order = in_order("entries.seq", query.after, newest_first)
-    select = f"{_SELECT} WHERE {following} AND entries.seq <= :seq AND {condition} ORDER BY {order}"
+    select = f"""{_SELECT} FROM entries CROSS {WITH_STATUS}
+        WHERE {following} AND entries.seq <= :seq AND {condition} ORDER BY {order}"""
     found = (_entry(lens, row) for row in lens.rows(select, after=query.after, **parameters))
     return lens.page(((entry.seq, size(entry), entry) for entry in found), query.limit)
 

@@ -35,7 +35,9 @@ logging.getLogger("faiss").setLevel(logging.WARNING)  # it reports each build th
 
 _LOOKUPS = 2000  # passages looked up in the cache at once
 _RETRY = 1.0
-_JOB = 32  # passages embedded at once
+_REPLY_FIRST = 0.002  # seconds in which the call that appended is answered, before this work takes the event loop
+_JOB = 128  # passages embedded at once
+_NEARLY = 32  # a backlog this small is worth waiting for
 _RECURRING = 256  # vectors of tasks and files that are kept in memory
 _FEW = 8  # a backlog this small is a write that someone may be about to recall
 
@@ -95,7 +97,7 @@ class EmbeddingIndex:
 
     @property
     def nearly_covers(self) -> bool:
-        return len(self._waiting) <= _JOB
+        return len(self._waiting) <= _NEARLY
 
     @property
     def progress(self) -> Progress | None:
@@ -168,6 +170,7 @@ class EmbeddingIndex:
     async def _step(self, ready: Ready, cache: "VectorCache") -> None:
         if not self._waiting:
             await self._event_log.wait(self._position)
+            await anyio.sleep(_REPLY_FIRST)
         async with self._working:
             while self._position < self._event_log.head and not await self._take_in(cache):
                 self._advanced.give()

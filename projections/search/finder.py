@@ -69,7 +69,9 @@ class Finder:
 
     def recall(self, lens: Lens, count: int, kind: str | None, paths: Sequence[str], explain: bool) -> list[list[Hit]]:
         near = path_proximity.of_entries(lens, paths) if paths else None
-        groups = [self.with_opponents(lens, c, explain) for c in self.find(lens, count, [kind] if kind else None, near)]
+        best = self.find(lens, count, [kind] if kind else None, near)
+        loaded = entries.load(lens, [candidate.row["id"] for candidate in best])
+        groups = [self._group(lens, *each, explain) for each in zip(best, loaded, strict=True)]
         matched = {group[0].id: group[0] for group in groups}  # an opponent that matches too keeps its own passage
         return [[matched.get(hit.id, hit) for hit in group] for group in groups]
 
@@ -77,8 +79,13 @@ class Finder:
         self, lens: Lens, candidate: RankedPassage, explain: bool = False, in_short: bool = False
     ) -> list[Hit]:
         """The candidate, followed by the entries that oppose it. With `in_short`, a record is cut to its statement."""
+        (entry,) = entries.load(lens, [candidate.row["id"]])
+        return self._group(lens, candidate, entry, explain, in_short)
+
+    def _group(
+        self, lens: Lens, candidate: RankedPassage, entry: Entry, explain: bool, in_short: bool = False
+    ) -> list[Hit]:
         row = candidate.row
-        (entry,) = entries.load(lens, [row["id"]])
         span = None if in_short and _gist(entry) else (row["start"], row["stop"])
         found = self.hit(entry, span, candidate.score, candidate.signals() if explain else {})
         return [found, *map(self.hit, entries.load(lens, entry.opposes))]

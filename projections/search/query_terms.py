@@ -1,5 +1,6 @@
 """Reading a query: which of its words matter, and whether it asks anything at all."""
 
+import json
 import re
 import sqlite3
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ _MOST_TERMS = 64
 _MOST_CHARACTERS = 4000  # of a long prompt, read from both ends
 _FEWEST_TURNS = 5  # before a name ahead of a colon counts as a speaker
 _VAGUE_WEIGHT = 0.3
+_SPEAKERS = f"""SELECT value FROM json_each(?)
+    WHERE (SELECT 1 FROM passages WHERE speaker = value LIMIT 1 OFFSET {_FEWEST_TURNS - 1})"""
 
 # Words that say little about a subject.
 _VAGUE = frozenset(
@@ -41,7 +44,8 @@ class Question:
 def read(db: sqlite3.Connection, query: str) -> Question:
     query = both_ends(query)
     weights = weigh(query)
-    speakers = frozenset(name for name in _phrases(terms(query)[:_MOST_TERMS]) if _speaks(db, name))
+    phrases = json.dumps(list(_phrases(terms(query)[:_MOST_TERMS])))
+    speakers = frozenset(name for (name,) in db.execute(_SPEAKERS, [phrases]))
     gist = query
     if weights.keys() - {term for name in speakers for term in name.split()}:
         # Every turn of a speaker starts with the name, which would make them all seem near. It ranks separately.
@@ -72,8 +76,3 @@ def weigh(text: str) -> dict[str, float]:
 
 def _phrases(words: list[str]) -> set[str]:
     return {" ".join(words[start : start + size]) for size in (1, 2, 3) for start in range(len(words))} - STOP_WORDS
-
-
-def _speaks(db: sqlite3.Connection, name: str) -> bool:
-    query = "SELECT 1 FROM passages WHERE speaker = ? LIMIT 1 OFFSET ?"
-    return db.execute(query, (name, _FEWEST_TURNS - 1)).fetchone() is not None

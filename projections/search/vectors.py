@@ -20,8 +20,8 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 Floats = NDArray[np.float32]
 
-_SCAN_WHOLE = 20_000  # vectors; past this, a scan of one bit a dimension picks which to compare exactly
-_SHORTLIST = 2_500
+_SCAN_WHOLE = 5_000  # vectors; past this, a scan of one bit a dimension picks which to compare exactly
+_SHORTLIST = 1_000, 2_500  # a tenth of the vectors, but at least and at most so many
 
 
 class VectorIndex:
@@ -73,7 +73,8 @@ class VectorIndex:
             rows = None if among is None else self._rows_of(among)
             if rows is None and len(self._ids) > _SCAN_WHOLE:
                 signs = np.packbits(vector > self._centre)[None]
-                rows = self._signs.search(signs, max(_SHORTLIST, 4 * count))[1][0]
+                listed = max(int(np.clip(len(self._ids) // 10, *_SHORTLIST)), 4 * count)
+                rows = self._signs.search(signs, listed)[1][0]
             options = None
             if rows is not None:
                 chosen = np.zeros(len(self._ids) + 1, bool)

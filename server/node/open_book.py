@@ -197,7 +197,7 @@ class OpenBook:
             or self.webhook_sender.has_work()
         )
 
-    async def read(self, query: Callable[[sqlite3.Connection, int], T]) -> T:
+    async def read(self, query: Callable[[sqlite3.Connection, int], T], *, small: bool = False) -> T:
         head = await self.event_log.refresh()
         if self.projector.views.position < head:
             with anyio.move_on_after(limits.CATCH_UP_WAIT) as patience:
@@ -205,7 +205,7 @@ class OpenBook:
             if patience.cancelled_caught:
                 position = self.projector.views.position
                 raise Interrupted(f"the views of {self.name!r} are catching up: {position:,} of {head:,} events")
-        return await self.projector.read(query, head)
+        return await self.projector.read(query, head, small=small)
 
     async def status(self) -> BookStatus:
         """Answers at once. While the views are far behind or being rebuilt, the counts are the detector's latest."""

@@ -54,7 +54,7 @@ class _Retrieval:
         self.partial = True
 
     async def finder(self, book: OpenBook, text: str) -> Finder:
-        asked = await book.read(lambda db, _: query_terms.read(db, text))
+        asked = await book.read(lambda db, _: query_terms.read(db, text), small=True)
         finder = Finder(book.name, book.words, asked)
 
         async def embed() -> bool:

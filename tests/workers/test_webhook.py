@@ -181,14 +181,13 @@ async def test_shared_conflicts_that_open_or_reopen_are_posted_and_nothing_else(
     assert cursor == reopened["seq"] == team.book.event_log.head - 1  # one move of the cursor, and none for that move
 
 
-async def test_a_book_without_a_webhook_is_left_alone(running, monkeypatch):
+async def test_a_book_without_a_webhook_is_left_alone(running):
     async with running() as team:
         await team.until_idle()
-        monkeypatch.setattr(team.book.webhook_sender._book, "consult", None)  # asking the writer would fail
+        seen = team.book.event_log.head
         await team.disagree()
-        head = team.book.event_log.head
-        await team.until_idle()
-        assert team.book.event_log.head == head
+        await team.book.sync()
+        assert team.book.webhook_sender._seen == seen < team.book.event_log.head
 
 
 async def test_what_agents_wrote_is_only_ever_text(running, receiver):
