@@ -22,6 +22,7 @@ from minutebook.broker.rules import Submission, attempt
 from minutebook.broker.rules.state import State
 from minutebook.model import commands
 from minutebook.model.events import Change
+from minutebook.util.keys import retry_key
 from speed.table import Row, seconds
 
 EVENTS = 1_000_000
@@ -65,7 +66,7 @@ async def _write(path: Path, events: int) -> None:
 
     def changes(some: Iterable[commands.Command]) -> Iterator[Change]:
         for command in some:
-            command.key = commands.retry_key()
+            command.key = retry_key()
             with suppress(minutebook.Stale, minutebook.Invalid):  # its entry has ended, or is an episode
                 change, effects = attempt(
                     state, Submission(f"agent-{chance.randrange(20)}", command), datetime.now(UTC)

@@ -1,6 +1,6 @@
 """Appends to the SQLite log. All books share its file, so appends that come together share a transaction and a sync."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,13 +44,12 @@ class GroupCommit:
 
     async def _serve_queue(self) -> None:
         statements, self._queue = self._queue, []
-        results: Sequence[int | Exception]
         try:
-            results = await self._commit(statements)
+            for statement, changed in zip(statements, await self._commit(statements), strict=True):
+                statement.result = changed
         except Exception as failure:  # noqa: BLE001 - each caller raises it
-            results = [failure] * len(statements)
-        for statement, result in zip(statements, results, strict=True):
-            statement.result = result
+            for statement in statements:
+                statement.result = failure
 
     async def _commit(self, statements: list[_Statement]) -> list[int]:
         def commit(connection: Connection) -> list[int]:

@@ -7,10 +7,11 @@ from typing import Any, TypedDict
 
 from minutebook.config import worktree
 from minutebook.config.settings import Settings
-from minutebook.model.commands import Command, Endorse, Remember, Reply, Statement, retry_key
+from minutebook.model.commands import Command, Endorse, Remember, Reply, Statement
 from minutebook.model.errors import Invalid
 from minutebook.model.routes import REMEMBER, Q, Route
 from minutebook.util import dates
+from minutebook.util.keys import retry_key
 
 AsOf = int | datetime | None
 Moment = datetime | date | str

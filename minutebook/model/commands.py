@@ -1,6 +1,5 @@
 """What an agent can ask a book's writer to do. A command that exists has passed the checks of its fields."""
 
-import os
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -34,11 +33,6 @@ class Command(Request, kw_only=True):
         self.why = validation.why(self.why)
         if self.key is not None:
             validation.text("key", self.key, limits.LABEL_BYTES)
-
-
-def retry_key() -> str:
-    """A key for a command whose caller gave none."""
-    return wire.RETRY_KEY_PREFIX + os.urandom(12).hex()
 
 
 class Statement(Command, kw_only=True):

@@ -13,6 +13,7 @@ from minutebook.broker.state_file import StateFile
 from minutebook.broker.writer import Writer
 from minutebook.model import commands, limits
 from minutebook.model.errors import NotFound, TooLarge, Unavailable
+from minutebook.util.keys import retry_key
 from support.batches import texts_after
 from support.desk import START
 
@@ -128,11 +129,11 @@ async def test_a_key_that_a_client_made_up_lasts_a_week_and_a_callers_own_for_ev
 
     async def written_after(days, submissions):
         async with open_writer(clock=lambda: START + timedelta(days=days)) as (writer, _):
-            await writer.submit([episode(commands.retry_key())])
+            await writer.submit([episode(retry_key())])
             await writer.save()
             return await writer.submit(submissions)
 
-    submissions = [episode("0123456789abcdef01234567"), episode(commands.retry_key())]
+    submissions = [episode("0123456789abcdef01234567"), episode(retry_key())]
     own, made_up = await written_after(0, submissions)
     assert await written_after(6.9, submissions) == [own, made_up]
     still_own, anew = await written_after(7.1, submissions)
@@ -150,7 +151,7 @@ async def test_the_state_of_a_book_in_steady_use_stops_growing_by_keys_and_readi
         (entry,) = await writer.submit([remember("A")])
         for day in range(30):
             now = START + timedelta(days=day)
-            endorsing = commands.Endorse(entry_id=entry.id, key=commands.retry_key())
+            endorsing = commands.Endorse(entry_id=entry.id, key=retry_key())
             reading = commands.NoteShown(entries=(entry.id,), as_of=1, at=now)
             await writer.submit([Submission(f"agent-{day}", command) for command in (endorsing, reading)])
             await writer.save()

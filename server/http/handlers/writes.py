@@ -11,6 +11,7 @@ from minutebook.projections.queries import acts, entries, notices
 from minutebook.projections.queries.lens import Lens
 from minutebook.server.http.handlers.call import HANDLERS, Call, handles
 from minutebook.server.operations import dry_run, erasure, receipts
+from minutebook.util.keys import retry_key
 
 
 async def write(call: Call, command: Command) -> Receipt:
@@ -26,7 +27,7 @@ HANDLERS |= {route: write for route in routes.ROUTES if route.reply is Receipt}
 
 
 def submission_of(call: Call, command: Command) -> Submission:
-    command.key = command.key or commands.retry_key()
+    command.key = command.key or retry_key()
     return Submission(call.agent, command, call.caller.role)
 
 
