@@ -15,7 +15,7 @@ from minutebook.broker.rules.opposition import (
     withdraw,
 )
 from minutebook.broker.rules.pins import inherit_pin, live_pins
-from minutebook.broker.rules.state import ON_TOPIC, WITH_TEXT, EntryRow, owned
+from minutebook.broker.rules.state import ON_TOPIC, WITH_TEXT, EntryRow, digest, owned
 from minutebook.model import commands, events, limits
 from minutebook.model.errors import Invalid, Stale, TooLarge
 from minutebook.model.events import BOOK, Cause, Words
@@ -30,7 +30,8 @@ def remember(draft: Draft, command: commands.Remember) -> str:
         if (other.kind, other.agent, other.audience) == ("status", draft.agent, audience)
         and not _is_protected(draft, other)
     ]
-    _replace(draft, outdated, entry)
+    if entry.topic:  # without one, it can neither replace nor oppose another entry here
+        _replace(draft, outdated, entry)
     if entry.topic and len(draft.state.get(ON_TOPIC, owned(audience, entry.topic)) or ()) > limits.TOPIC_ENTRIES:
         raise TooLarge(
             f"the topic {entry.topic!r} has {limits.TOPIC_ENTRIES:,} live entries, which is the limit. "
@@ -167,16 +168,15 @@ def record(
             branch=statement.branch,
         ),
     )
-    new = row_of(event, draft.agent)
-    same_text = () if kind == "episode" else draft.state.get(WITH_TEXT, owned(audience, new.text)) or ()
+    same_text = () if kind == "episode" else draft.state.get(WITH_TEXT, owned(audience, digest(text.strip()))) or ()
     for known in map(draft.state.entry, same_text):
-        if may_repeat(known) and _adds_nothing(new, known):
+        if may_repeat(known) and _adds_nothing(row_of(event, draft.agent), known):
             _endorse(draft, known, statement)
             if known.unmerged and statement.branch and not statement.unmerged:  # the repeat came from the trunk
                 draft.emit(events.EntryLanded(audience=known.audience, entry=known.id))
             return known
     draft.emit(event)
-    restore_dependencies(draft, new)
+    restore_dependencies(draft, new := draft.state.entry(event.entry))
     return new
 
 

@@ -115,12 +115,13 @@ class App:
         return routing.Route(path, guarded, methods=methods.split(), name=name)
 
     async def _call(self, route: Route[Any, Any], request: Request) -> Response:
-        held, named = request.state.held, request.path_params.get("book")
+        state, named = request.scope["state"], request.path_params.get("book")
+        held = state["held"]
         book = None if named is None else validation.book(named)
         caller = await self._gate.admit(
             request, book, "subscriptions" if route is routes.SUBSCRIBE else "requests", held
         )
-        request.state.book, request.state.agent = book, caller.agent
+        state["book"], state["agent"] = book, caller.agent
         caller.require(route.role, route.name)
         asked = route.parse(await request_parts.arguments(route, request))
         if isinstance(asked, commands.RememberMany):
@@ -171,7 +172,7 @@ class App:
 
 def _count_and_log(request: Request, route: str, status: int, code: str | None, seconds: float) -> None:
     """Logs the route's name and the error's code only, as a URL or a message can hold what a user wrote."""
-    metrics.REQUESTS.labels(route, status).inc()
+    metrics.requests_to(route, status).inc()
     level = logging.INFO if status in _WORTH_LOGGING else logging.DEBUG
     if logger.isEnabledFor(level):
         who = {name: getattr(request.state, name, None) for name in ("book", "agent", "token_id")}

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 
 from cachetools import LRUCache
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
@@ -26,8 +27,13 @@ def _seconds(name: str, meaning: str) -> Histogram:
 APPEND_SECONDS = _seconds("append", "From a write's reaching its book's writer until it is durable")
 RECALL_SECONDS = _seconds("recall", "To answer a recall")
 DETECTOR_SECONDS = _seconds("detector", "That a writer waited for the detector's verdict")
-REQUESTS = Counter("minutebook_requests", "Requests answered", ("route", "status"), registry=_REGISTRY)
+_REQUESTS = Counter("minutebook_requests", "Requests answered", ("route", "status"), registry=_REGISTRY)
 ProcessCollector(registry=_REGISTRY)
+
+
+@cache
+def requests_to(route: str, status: int) -> Counter:
+    return _REQUESTS.labels(route, status)
 
 
 class Timings:
