@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,7 @@ logging.getLogger("faiss").setLevel(logging.WARNING)  # it reports each build th
 _LOOKUPS = 2000  # passages looked up in the cache at once
 _RETRY = 1.0
 _REPLY_FIRST = 0.002  # seconds in which the call that appended is answered, before this work takes the event loop
-_JOB = 128  # passages embedded at once
+_JOB, _JOB_CHARACTERS = 300, 35_000  # the most that is embedded at once, which takes under a second
 _NEARLY = 32  # a backlog this small is worth waiting for
 _RECURRING = 256  # vectors of tasks and files that are kept in memory
 _FEW = 8  # a backlog this small is a write that someone may be about to recall
@@ -210,6 +211,8 @@ class EmbeddingIndex:
         """The newest first, so that a bulk load does not hold up what agents are writing now."""
         ids = [passage for passage, _ in zip(reversed(self._waiting), range(_JOB), strict=False)]
         texts = await self._projector.read(lambda db, _: passages.read(db, ids), self._position)
+        fitting = bisect_right(list(accumulate(map(len, texts))), _JOB_CHARACTERS)
+        ids, texts = ids[:fitting], texts[:fitting]
         readable = [text for text in dict.fromkeys(texts) if _reads(ready, text)]
         rows = await self._model.run(readable, urgent=len(self._waiting) <= _FEW) if readable else ()
         vectors = dict.fromkeys(texts, b"") | {
