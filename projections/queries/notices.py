@@ -124,7 +124,7 @@ def from_row(lens: Lens, agent: str, row: sqlite3.Row) -> Notice:
         sentences.append(_SINCE["contested"])
     elif old.status != row["change"]:
         sentences.append(_SINCE.get(old.status, f"It has since been {old.status}."))
-    if row["change"] == "superseded" and new and (later := _what_became_of(lens, new)):
+    elif row["change"] == "superseded" and new and (later := _what_became_of(lens, new)):
         sentences.append(later)
     if dependents:
         sentences.append(f"Review your entries that depend on it: {', '.join(dependents[:20])}.")
