@@ -1,7 +1,7 @@
 """Appends to the SQLite log. All books share its file, so appends that come together share a transaction and a sync."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio
@@ -16,7 +16,7 @@ from minutebook.util.inline_or_thread import InlineOrThread
 class _Statement:
     sql: str
     values: Mapping[str, object]
-    result: int | Exception = 0
+    result: int | Exception = field(default_factory=lambda: Interrupted("the append was cut short"))
 
 
 class GroupCommit:

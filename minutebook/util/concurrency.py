@@ -36,8 +36,9 @@ class Signal:
 @dataclass
 class _Party:
     size: int = 1
+    has_begun: bool = False
     complete: anyio.Event = field(default_factory=anyio.Event)
-    served: anyio.Event = field(default_factory=anyio.Event)
+    ended: anyio.Event = field(default_factory=anyio.Event)
 
 
 class SharedTurn:
@@ -53,22 +54,27 @@ class SharedTurn:
         self._expected = 1  # as many callers as were there at the end of the last run
 
     async def take(self) -> None:
-        if party := self._gathering:
+        while party := self._gathering:
             party.size += 1
             if party.size >= self._expected:
                 party.complete.set()
-            await party.served.wait()
-            return
+            await party.ended.wait()
+            if party.has_begun:  # else its first caller was killed, as happens when a server's grace runs out
+                return
         party = self._gathering = _Party()
-        with anyio.CancelScope(shield=True):
-            await anyio.lowlevel.checkpoint()  # lets the other callers that are ready join
-            if party.size < self._expected:
-                with anyio.move_on_after(_GATHER):
-                    await party.complete.wait()
-            async with self._lock:
-                self._gathering = None
-                try:
-                    await self._work()
-                finally:
-                    self._expected = party.size + (self._gathering.size if self._gathering else 0)
-                    party.served.set()
+        try:
+            with anyio.CancelScope(shield=True):
+                await self._lead(party)
+        finally:
+            self._gathering = None if self._gathering is party else self._gathering
+            party.ended.set()
+
+    async def _lead(self, party: _Party) -> None:
+        await anyio.lowlevel.checkpoint()  # lets the other callers that are ready join
+        if party.size < self._expected:
+            with anyio.move_on_after(_GATHER):
+                await party.complete.wait()
+        async with self._lock:
+            self._gathering, party.has_begun = None, True
+            await self._work()
+            self._expected = party.size + (self._gathering.size if self._gathering else 0)

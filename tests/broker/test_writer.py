@@ -1,3 +1,4 @@
+import asyncio
 import sqlite3
 from contextlib import asynccontextmanager, closing
 from datetime import timedelta
@@ -46,6 +47,16 @@ async def test_commands_that_wait_together_share_an_append(open_writer):
                 callers.start_soon(writer.submit, [remember(f"text {number}")])
         assert len(await texts_after(event_log)) == 40
         assert len(await event_log.partition.read(0)) <= 2
+
+
+async def test_a_command_is_written_though_the_caller_who_was_to_write_it_is_killed(open_writer):
+    async with open_writer() as (writer, event_log):
+        first, second = (asyncio.create_task(writer.submit([remember(text)])) for text in "AB")
+        await anyio.lowlevel.checkpoint()
+        first.cancel()  # as uvicorn does, which no shield stops
+        with anyio.fail_after(10):
+            (outcome,) = await second
+        assert (first.cancelled(), outcome.seq, await texts_after(event_log)) == (True, 2, ["A", "B"])
 
 
 async def test_each_command_sees_those_before_it_and_a_refusal_spoils_no_other(open_writer):
