@@ -105,10 +105,12 @@ def governed_folder(source: str) -> str:
     path = PurePosixPath(source)
     if path.is_absolute() or PureWindowsPath(source).is_absolute():
         return ""
-    for depth, part in enumerate(path.parts[:-1]):
-        if _TOOL_FOLDER.fullmatch(part):
-            return "/".join(path.parts[:depth])
     is_folders = path.name.lower() in ("claude.md", "claude.local.md", "agents.md", "gemini.md")
+    # A tool's folder speaks for the one around it, but .github/workflows/AGENTS.md is about the workflows.
+    is_its_own = is_folders and not any(_PATTERNS[tool].search(source) for tool in _PATTERNS if tool != "folder")
+    for depth, part in enumerate(path.parts[:-1]):
+        if _TOOL_FOLDER.fullmatch(part) and (depth == len(path.parts) - 2 or not is_its_own):
+            return "/".join(path.parts[:depth])
     return globs.folder(source) if is_folders or tool_of(source) == "folder" else ""
 
 
