@@ -47,7 +47,7 @@ class Issuer:
         scopes = " ".join(settings.listed("oidc_scopes")).split()
         if not all(map(_QUOTABLE.fullmatch, scopes)):
             raise Invalid("MINUTEBOOK_OIDC_SCOPES has characters that no scope has")
-        from minutebook.server.access.jwt_verifier import Verifier  # loads cryptography, which most nodes never need
+        from minutebook.server.access.jwt_verifier import Verifier  # loads PyJWT, which most nodes never need
 
         return cls(Verifier(url, settings.listed("oidc_audience") or [origin + _RESOURCE_PATH]), claims, origin, scopes)
 

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from minutebook.model import wire
 from page.steps import PHONE, another_tab, expect_chosen, open_tab, press, rule
 
 pytestmark = pytest.mark.slow
@@ -63,6 +64,25 @@ def test_a_write_whose_reply_was_lost_is_not_made_twice(visit, alice):
     press(page, "Add")
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert [event.type for event in alice.history()] == ["entry.recorded"]
+
+
+def test_a_save_that_is_unconfirmed_after_its_form_closed_is_not_called_lost(visit, alice):
+    page, held = visit(), []
+    page.clock.install()
+    open_tab(page, "Book")
+    press(page, "Add an entry")
+    page.get_by_label("Text").fill("The build broke")
+    page.route("**/entries", lambda route: held.append(route), times=1)
+    press(page, "Add")
+    expect(page.get_by_role("button", name="Saving…")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert held[0].request.post_data_json["key"].startswith(wire.RETRY_KEY_PREFIX)
+    held[0].fetch()
+    page.clock.set_system_time("2099-01-01")  # past the page's own retries
+    held[0].abort()
+    expect(page.locator(".toast")).to_contain_text("may not have been saved")
+    assert [entry.text for entry in alice.entries()] == ["The build broke"]
 
 
 def test_undo_outlasts_back_a_reload_and_a_failure_of_the_network(visit, dispute, alice):

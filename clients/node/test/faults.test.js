@@ -23,7 +23,7 @@ for (const [name, write] of Object.entries({
     const receipt = await write(open("alice", { url: proxy.url }));
 
     const [lost, ...retries] = proxy.requests.map(({ body }) => String(body));
-    assert.match(lost, /"key":/);
+    assert.match(lost, /"key":"minutebook-retry:/);
     assert.deepEqual(retries, [lost]);
     assert.deepEqual(
       (await all(open("alice").history())).map((event) => event.entry),

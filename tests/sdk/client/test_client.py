@@ -47,6 +47,7 @@ def test_a_write_whose_reply_is_lost_is_sent_again_with_its_key(plain_node, book
     with stand_in(proxy) as url, minutebook.connect(url=url) as behind:
         receipt = behind.remember("Deployed", kind="episode")
     assert keys == [keys[0]] * 3
+    assert keys[0].startswith("minutebook-retry:")  # so that the book may forget it
     assert [entry.id for entry in book.entries()] == [receipt.id]
 
 
