@@ -62,6 +62,8 @@ class BrowserSessions:
 
     async def visit(self, request: Request) -> Visit | None:
         """The request's visit, or None if the request does not claim to come from the page."""
+        if "authorization" in request.headers:
+            return None
         cookie, key = request.cookies.get(cookie_name(request)), request.headers.get(KEY_HEADER)
         if cookie is None and key is None:
             return None

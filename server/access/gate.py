@@ -52,26 +52,23 @@ class Gate:
 
     async def admit(self, request: Request, book: str | None, kind: str, held: ExitStack) -> Caller:
         """Authenticate a request. It counts against its token's limit of concurrent `kind` until `held` is closed."""
-        headers = request.headers
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        visit = None if scheme else await self.browsers.visit(request)
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        visit = await self.browsers.visit(request)
         token = visit.token if visit else token.strip() if scheme.lower() == "bearer" else ""
-        address, _ = request.scope.get("client") or ("", 0)
-        grant = await self._sign_in(address, token, book)
+        grant = await self._sign_in(request.client.host if request.client else "", token, book)
         request.state.token_id = grant.id
-        if not grant.is_own:
-            self.quotas.charge(grant)  # before any refusal, so that refused requests are limited too
-            if book is not None:
-                grant.check_book(book)
-            held.enter_context(self.quotas.occupy(grant, kind))
-        if (version := headers.get(wire.VERSION_HEADER, wire.VERSION)) != wire.VERSION:
+        self.quotas.charge(grant)  # before any refusal, so that refused requests are limited too
+        if book is not None:
+            grant.check_book(book)
+        held.enter_context(self.quotas.occupy(grant, kind))
+        if (version := request.headers.get(wire.VERSION_HEADER, wire.VERSION)) != wire.VERSION:
             raise Invalid(f"this node speaks API version {wire.VERSION}, not {version}")
         if visit:
             return Caller(token, grant, visit.agent, grant.role_within(visit.role), browsing=True)
         named = request_parts.header(request, wire.AGENT_HEADER)
         agent = validation.name("agent", (grant.agent or _DEFAULT_AGENT) if named is None else named)
         grant.check_agent(agent)
-        role = validation.one_of(wire.ROLE_HEADER, headers.get(wire.ROLE_HEADER, grant.role), ROLES)
+        role = validation.one_of(wire.ROLE_HEADER, request.headers.get(wire.ROLE_HEADER, grant.role), ROLES)
         return Caller(token, grant, agent, grant.role_within(role))
 
     async def grant(self, token: str, book: str | None) -> Grant:
