@@ -1,8 +1,8 @@
 """Waking the tasks that wait for a change, pacing those that nobody waits for, and sharing work between callers."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import anyio
 
@@ -17,6 +17,16 @@ async def at_half_pace(work: Callable[[], T]) -> T:
     result = await anyio.to_thread.run_sync(work)
     await anyio.sleep(anyio.current_time() - began)
     return result
+
+
+async def all_at_once(work: Callable[[T], Coroutine[Any, Any, None]], items: Iterable[T]) -> None:
+    """Work on each item in a task of its own. The first failure stops the others, and is raised as it is."""
+    try:
+        async with anyio.create_task_group() as tasks:
+            for item in items:
+                tasks.start_soon(work, item)
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
 
 
 class Signal:
@@ -66,7 +76,8 @@ class SharedTurn:
             with anyio.CancelScope(shield=True):
                 await self._lead(party)
         finally:
-            self._gathering = None if self._gathering is party else self._gathering
+            if not party.has_begun:
+                self._gathering = None
             party.ended.set()
 
     async def _lead(self, party: _Party) -> None:

@@ -102,8 +102,7 @@ class Knowledge:
 
     def corrections(self, paths: Sequence[str]) -> list[Fall]:
         """The falls of entries that this context has seen, of which it has not heard. It is at work on `paths`."""
-        known = self._instructions(paths) | self._known(_MARKED)
-        return [fall for fall in self._falls(_TO_TELL, known, "heard") if fall.entry.status != "active"]
+        return self._untold(self._instructions(paths) | self._known(_MARKED))
 
     def unstopped(self, paths: Sequence[str], since: int) -> list[Fall]:
         """The falls for which it has not been stopped: of what it has seen, and of anything after an event."""
@@ -124,7 +123,7 @@ class Knowledge:
         """The falls of these entries of which it has not heard, though it may never have seen them."""
         known: dict[str, Known | None] = dict.fromkeys(ids)
         known |= {entry: how for entry, how in self._known(_MARKED).items() if entry in known} if known else {}
-        return [fall for fall in self._falls(_TO_TELL, known, "heard") if fall.entry.status != "active"]
+        return self._untold(known)
 
     def notice(self, fall: Fall) -> Notice:
         notice = notices.from_row(self.lens, self.lens.agent, fall.row)
@@ -155,6 +154,9 @@ class Knowledge:
             for rule in entries.load(self.lens, as_of)
             if imported.is_instruction(rule) and (not rule.paths or lineage.covered(rule, paths))
         }
+
+    def _untold(self, known: Mapping[str, Known | None]) -> list[Fall]:
+        return [fall for fall in self._falls(_TO_TELL, known, "heard") if fall.entry.status != "active"]
 
     def _falls(self, query: str, known: Mapping[str, Known | None], mark: Mark) -> Iterator[Fall]:
         """Each entry's latest fall, if that came after the context saw the entry and after this mark."""

@@ -29,6 +29,7 @@ from minutebook.server.node.open_books import OpenBooks
 from minutebook.server.node.rpc import answer_with
 from minutebook.server.node.storage import lending
 from minutebook.server.node.uploads import Uploads
+from minutebook.util.concurrency import all_at_once
 
 logger = logging.getLogger(__name__)
 
@@ -167,12 +168,7 @@ class Node:
 
         found: list[BookStatus] = []
         names = [name for name in await self.log.books() if name != tokens.BOOK and wanted(name)]
-        try:
-            async with anyio.create_task_group() as lookups:
-                for start in range(_LOOKUPS):
-                    lookups.start_soon(look_up, names[start::_LOOKUPS])
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+        await all_at_once(look_up, [names[start::_LOOKUPS] for start in range(_LOOKUPS)])
         return sorted(found, key=lambda status: status.name)
 
     async def for_writing(self, name: str, submission: Submission) -> OpenBook:

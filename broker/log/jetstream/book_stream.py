@@ -3,7 +3,6 @@
 import os
 from typing import Self
 
-import anyio
 import msgspec
 from cachetools import LRUCache
 
@@ -11,6 +10,7 @@ from minutebook.broker.log.batch import Header, Unreadable, read_header
 from minutebook.broker.log.interface import READ_BYTES, AppendConflict, erased_under, safe_name
 from minutebook.broker.log.jetstream.streams import NotYet, Streams
 from minutebook.model.events import FORMAT
+from minutebook.util.concurrency import all_at_once
 
 # The ids of closing records, after which nobody can append. A purge's id also has the name of the heir.
 PURGED, REMOVED, ABANDONED = "purged", "removed", "abandoned"
@@ -157,12 +157,7 @@ class BookStream:
         async def fetch(sequence: int) -> None:
             found[sequence] = await self._message(sequence)
 
-        try:
-            async with anyio.create_task_group() as fetches:
-                for sequence in sequences:
-                    fetches.start_soon(fetch, sequence)
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+        await all_at_once(fetch, sequences)
         return [found[sequence] for sequence in sequences]
 
     def _remember_sequence(self, seq: int, sequence: int) -> None:

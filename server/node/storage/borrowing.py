@@ -18,6 +18,7 @@ from minutebook.model.records import Progress
 from minutebook.server.node.rpc import ask
 from minutebook.server.node.storage.lending import PIECE, CopyFile, CopyVectors, Fetch, Offer, Return
 from minutebook.util import system
+from minutebook.util.concurrency import all_at_once
 
 if TYPE_CHECKING:
     from minutebook.server.node.open_book import OpenBook
@@ -121,12 +122,7 @@ class Borrower:
                 self._fetched += target.write(piece)
 
         offsets = iter(range(0, offer.size, PIECE))
-        try:
-            async with anyio.create_task_group() as tasks:
-                for _ in range(_IN_FLIGHT):
-                    tasks.start_soon(fetch_pieces, offsets)
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+        await all_at_once(fetch_pieces, [offsets] * _IN_FLIGHT)
         with suppress(Error):  # the lender deletes it unasked a little later
             await ask(book.cluster, node, Return(book.name, offer.snapshot), type(None), _PIECE_PATIENCE)
 
